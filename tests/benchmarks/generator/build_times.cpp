@@ -1,7 +1,6 @@
 // What cubind adds to a build, as ratios to nvcc in the same run. It runs from the staged folder, needs nvcc and g++ on
-// the PATH, and needs no GPU. Its groups of measurements run side by side, so give it at least four idle cores.
-// `--large` adds 5,000 kernels, which take nvcc minutes. `--cpu` runs only the groups that count processor time, which
-// need no idle cores.
+// the PATH and two idle cores, and needs no GPU. `--large` adds 5,000 kernels, which take nvcc minutes. `--cpu` runs
+// only the groups that count processor time, which need no idle cores.
 
 #include "benchmarks/measure.hpp"
 #include "compile/process.hpp"
@@ -89,8 +88,8 @@ std::pair<double, double> interleaved(const Command& first, const Command& secon
     return {median(firsts), median(seconds)};
 }
 
-std::string ratio_line(const std::string& subject, double ours, const std::string& baseline, double theirs) {
-    return fmt::format("{}: {:.2f} s, {} {:.2f} s, ratio {:.3f}\n", subject, ours, baseline, theirs, ours / theirs);
+void print_ratio(const std::string& subject, double ours, const std::string& baseline, double theirs) {
+    fmt::print("{}: {:.2f} s, {} {:.2f} s, ratio {:.3f}\n", subject, ours, baseline, theirs, ours / theirs);
 }
 
 /// A folder with a source of so many kernels, and the commands that work on it.
@@ -124,16 +123,16 @@ private:
     ScratchFolder folder_;
 };
 
-std::string one_kernel() {
+void one_kernel() {
     const Sample sample(1);
     seconds_of(sample.generate());
     const auto [ours, theirs] =
         interleaved(sample.compile("launch.cpp"), {"nvcc", "-O2", "-std=c++20", "-c", "-arch=sm_90",
                                                    sample.path("launch.cu"), "-o", sample.path("launch.o")});
-    return ratio_line("include and launch 1 kernel", ours, "nvcc with <<<>>>", theirs);
+    print_ratio("include and launch 1 kernel", ours, "nvcc with <<<>>>", theirs);
 }
 
-std::string many_kernels() {
+void many_kernels() {
     const Sample all(500);
     const auto [ours, theirs] = interleaved(all.generate(), all.nvcc());
     const Sample few(500);
@@ -141,9 +140,8 @@ std::string many_kernels() {
     generate.emplace_back("--form=launch");
     seconds_of(generate);
     const auto [all_forms, one_form] = interleaved(all.compile("launch.cpp"), few.compile("launch.cpp"));
-    return ratio_line("generate 500 kernels", ours, "nvcc -fatbin", theirs) +
-           fmt::format("include 500 kernels and launch 1: {:.2f} s with ten forms, {:.2f} s with one\n", all_forms,
-                       one_form);
+    print_ratio("generate 500 kernels", ours, "nvcc -fatbin", theirs);
+    fmt::print("include 500 kernels and launch 1: {:.2f} s with ten forms, {:.2f} s with one\n", all_forms, one_form);
 }
 
 /// The header that the generator would write, made without waiting for nvcc.
@@ -172,7 +170,7 @@ void headers() {
     write_file(none.path("scale.hpp"), header_of(500, "none"));
     const auto [ours, theirs] =
         interleaved(none.compile("launch.cpp"), all.compile("launch.cpp"), processor_seconds_of);
-    fmt::print("{}", ratio_line("include 500 kernels with FORMS none and launch 1", ours, "ten forms", theirs));
+    print_ratio("include 500 kernels with FORMS none and launch 1", ours, "ten forms", theirs);
     for (const std::size_t kernels : {1U, 1000U, 2000U, 5000U}) {
         write_file(none.path("scale.hpp"), header_of(kernels, "none"));
         const auto once = [&] { return processor_seconds_of(none.compile("launch.cpp")); };
@@ -193,7 +191,7 @@ void instances() {
         const std::string subject = fmt::format("generate a kernel and {} instances", count);
         for (const std::string output : {"-fatbin", "-c"}) {
             const auto [ours, theirs] = interleaved(sample.generate(), sample.nvcc(output), processor_seconds_of);
-            fmt::print("{}", ratio_line(subject, ours, "nvcc " + output, theirs));
+            print_ratio(subject, ours, "nvcc " + output, theirs);
         }
     }
 }
@@ -210,7 +208,7 @@ std::size_t peak_kilobytes(const std::string& process) {
     return kilobytes;
 }
 
-std::string very_many_kernels() {
+void very_many_kernels() {
     const Sample sample(5000);
     // The usage that `wait` reports would include nvcc's, so the process is watched by its number.
     Command generate = sample.generate();
@@ -223,11 +221,11 @@ std::string very_many_kernels() {
         peak = std::max(peak, peak_kilobytes(std::string(trim(read_file(sample.path("process"))))));
     }
     const double theirs = baseline.get();
-    const std::string text = ratio_line("generate 5000 kernels", generated.get(), "nvcc -fatbin", theirs) +
-                             fmt::format("generate 5000 kernels: {} MB of its own\n", peak / 1024);
+    print_ratio("generate 5000 kernels", generated.get(), "nvcc -fatbin", theirs);
+    fmt::print("generate 5000 kernels: {} MB of its own\n", peak / 1024);
     const double images = seconds_of(sample.compile("scale.images.cpp"));
-    return text + ratio_line(fmt::format("compile {} MB of images", fs::file_size(sample.path("host.o")) >> 20U),
-                             images, "nvcc -fatbin", theirs);
+    print_ratio(fmt::format("compile {} MB of images", fs::file_size(sample.path("host.o")) >> 20U), images,
+                "nvcc -fatbin", theirs);
 }
 
 } // namespace
@@ -238,16 +236,11 @@ int main(int argc, char** argv) {
     const std::string_view option = argc > 1 ? argv[1] : "";
     headers();
     instances();
-    std::vector<std::future<std::string>> reports;
     if (option != "--cpu") {
-        reports.push_back(std::async(std::launch::async, one_kernel));
-        reports.push_back(std::async(std::launch::async, many_kernels));
+        one_kernel();
+        many_kernels();
     }
     if (option == "--large") {
-        reports.push_back(std::async(std::launch::async, very_many_kernels));
-    }
-    for (std::future<std::string>& report : reports) {
-        fmt::print("{}", report.get());
-        std::fflush(stdout);
+        very_many_kernels();
     }
 }
