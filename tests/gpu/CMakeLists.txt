@@ -1,4 +1,5 @@
 add_cuda_module(test_scale SOURCE scale.cu)
+add_cuda_module(checked_scale SOURCE scale.cu CHECKED FORMS none)
 add_cuda_module(probes SOURCE probes.cu)
 add_cuda_module(biased SOURCE biased.cu HEADERS common.cuh NVCC_ARGS --std=c++20 EXPORTS add_bias "keep_me as double_values")
 add_cuda_module(tiers SOURCE tier.cu ARCHITECTURES 75-virtual 90-real FORMS launch)
@@ -27,6 +28,6 @@ install(FILES ${prebuilt} DESTINATION tests COMPONENT gpu EXCLUDE_FROM_ALL)
 cubind_add_test(gpu_runtime GPU
     SOURCES graphs.cpp launches.cpp memory.cpp modules.cpp process.cpp profiles.cpp queues.cpp replay.cpp soak.cpp
         checked.cpp debugging.cpp random_replay.cpp resources.cpp
-    LIBRARIES cubind::testing biased only_80 overruns probes test_scale tiers)
+    LIBRARIES cubind::testing biased checked_scale only_80 overruns probes test_scale tiers)
 add_dependencies(gpu_runtime prebuilt_code)
 target_compile_definitions(gpu_runtime PRIVATE "$<$<BOOL:${CUBIND_CHECKED}>:EVERY_MODULE_IS_CHECKED>")

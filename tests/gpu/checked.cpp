@@ -1,6 +1,7 @@
 #include "gpu/fixture.hpp"
 #include "gpu/planted.hpp"
 
+#include <checked_scale.hpp>
 #include <overruns.hpp>
 
 #include <numeric>
@@ -123,6 +124,45 @@ TEST_CASE_METHOD(Overruns, "checks hold in every way to launch") {
             }
             CHECK(replay.counters().built == 1);
         }
+    }
+}
+
+TEST_CASE_METHOD(Overruns, "checks hold in the five methods that take raw pointers") {
+    const auto check_reported = [&] {
+        check_error(ErrorCode::OutOfBounds, {"read input[0], and 'input' has 0"}, [&] { context.synchronize(); });
+    };
+    float* const output = pool.data();
+    module.scale(one, nullptr, output, 1);
+    check_reported();
+    module.scale_on(one, stream, nullptr, output, 1);
+    check_reported();
+    stream.capture_executable([&](CaptureScope& scope) { module.scale_record(scope, one, nullptr, output, 1); })
+        .launch();
+    check_reported();
+    Graph graph = context.create_graph();
+    const auto node = module.scale_node(graph, {}, one, nullptr, output, 1);
+    GraphExec exec = graph.instantiate();
+    exec.launch();
+    check_reported();
+    module.scale_set_node_params(exec, node, one, output, output, 1);
+    exec.launch(stream);
+    CHECK(report().empty());
+    module.scale_set_node_params(exec, node, one, nullptr, output, 1);
+    exec.launch();
+    check_reported();
+}
+
+TEST_CASE_METHOD(Overruns, "under ByData a report shows that a declared use is untrue") {
+    // `overruns` has a variable, which would order its launches whatever their ranges.
+    const auto kernels = checked_scale::Kernels::create(context);
+    Replay replay(stream, {.order = Order::ByData});
+    for (const int count : {8, 9, 8}) {
+        replay.run([&](CaptureScope& scope) {
+            kernels.scale_add(scope, {1, 32}, pool.slice(100, 32), pool.slice(0, 8), 2, count);
+            kernels.scale_add(scope, {1, 32}, pool.slice(8, 8), pool.slice(200, 8), 2, 8);
+        });
+        CHECK((report().find("wrote output[8]") != std::string::npos) == (count == 9));
+        CHECK(replay.to_dot().find("->") == std::string::npos);
     }
 }
 
