@@ -23,10 +23,14 @@ CUstreamCaptureMode native_mode(CaptureMode mode) {
     return CU_STREAM_CAPTURE_MODE_RELAXED;
 }
 
+[[noreturn]] void fail_spoiled(std::string_view action) {
+    fail(ErrorCode::CaptureViolation, "cannot ", action, ": other code ended or spoiled the capture");
+}
+
 CaptureInfo active_capture(CUstream stream, std::string_view action) {
     const CaptureInfo info = capture_info(stream);
     if (info.status != CU_STREAM_CAPTURE_STATUS_ACTIVE) {
-        fail(ErrorCode::CaptureViolation, "cannot ", action, ": other code ended or spoiled the capture");
+        fail_spoiled(action);
     }
     return info;
 }
@@ -90,7 +94,7 @@ GraphNode Capture::take_on(CUstream stream, const Work& work) {
     // Straight after the work, the stream's only dependency is that work's node.
     const CaptureInfo info = capture_info(stream);
     if (info.status != CU_STREAM_CAPTURE_STATUS_ACTIVE || info.frontier.size() != 1) {
-        fail(ErrorCode::CaptureViolation, "cannot ", work.action(), ": other code ended or spoiled the capture");
+        fail_spoiled(work.action());
     }
     return graph_->adopt(info.frontier[0], work);
 }
