@@ -36,6 +36,7 @@ _cubind_add_group(cubind base
     driver/driver.cpp
     driver/shared_library.cpp
     driver/stream_status.cpp
+    driver/topology.cpp
     context/context.cpp
     context/context_guard.cpp
     context/current_context.cpp
@@ -103,15 +104,15 @@ _cubind_add_group(cubind launch
     graph/graph_state.cpp
     graph/log_nodes.cpp
     graph/log_recorder.cpp
+    graph/node_text.cpp
     graph/retirement.cpp
-    graph/topology.cpp
+    graph/trail.cpp
     graph/work_log.cpp)
 _cubind_add_group(cubind replay
     replay/explain.cpp
     replay/patch_choice.cpp
     replay/replay.cpp
     replay/sequence.cpp
-    replay/stepping.cpp
     replay/twin_graph.cpp)
 _cubind_add_group(cubind jit
     jit/arguments.cpp

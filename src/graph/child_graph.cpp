@@ -1,7 +1,7 @@
 #include "graph/child_graph.hpp"
 
+#include "driver/topology.hpp"
 #include "graph/capture.hpp"
-#include "graph/topology.hpp"
 #include "work/inside_callback.hpp"
 
 namespace cubind::detail {
@@ -56,8 +56,7 @@ CapturedForeign::CapturedForeign(Ref<GraphState> captured) : graph(std::move(cap
 }
 
 bool CapturedForeign::can_be_child() const noexcept {
-    return (types & (type_bit(CU_GRAPH_NODE_TYPE_MEM_ALLOC) | type_bit(CU_GRAPH_NODE_TYPE_MEM_FREE) |
-                     type_bit(CU_GRAPH_NODE_TYPE_CONDITIONAL))) == 0;
+    return (types & (memory_node_types | type_bit(CU_GRAPH_NODE_TYPE_CONDITIONAL))) == 0;
 }
 
 bool CapturedForeign::can_be_in_body() const noexcept {

@@ -1,13 +1,8 @@
 #pragma once
 
-#include "driver/driver.hpp"
-
-#include <span>
+#include "driver/topology.hpp"
 
 namespace cubind::detail {
-
-/// As in `NativeGraph`.
-using Bodies = std::span<const std::pair<CUgraphNode, CUgraph>>;
 
 /// The graph in Graphviz's language, with the names and arguments of cubind's kernels. The context must be current.
 [[nodiscard]] std::string draw_graph(CUgraph graph, Bodies bodies);

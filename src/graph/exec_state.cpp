@@ -1,7 +1,7 @@
 #include "graph/exec_state.hpp"
 
+#include "driver/topology.hpp"
 #include "graph/child_graph.hpp"
-#include "graph/topology.hpp"
 #include "launch/call.hpp"
 #include "work/active_capture.hpp"
 #include "work/debug.hpp"
@@ -73,25 +73,12 @@ void check_replaceable(const NodeState& node, const Work& work, bool allows_any_
     }
 }
 
-std::string describe_launch(const std::vector<NodeState>& nodes) {
-    std::vector<std::string> kernels;
-    for (const NodeState& node : nodes) {
-        if (node.operation->kind == Operation::Kind::Kernel) {
-            std::string label = static_cast<const Kernel*>(node.operation)->label();
-            if (std::ranges::find(kernels, label) == kernels.end()) {
-                kernels.push_back(std::move(label));
-            }
-        }
-    }
-    return concat("launch a graph", kernels.empty() ? "" : " with ", join(kernels));
-}
-
 } // namespace
 
 CUgraphExec instantiate(const GraphState& graph) {
     const ContextGuard guard(graph.device());
     // Without this flag a node runs at the launching stream's priority, whatever its own.
-    const unsigned long long flags = graph.has_priorities ? CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY : 0;
+    const unsigned long long flags = graph.needs.priorities ? CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY : 0;
     CUgraphExec exec = nullptr;
     const Status status = driver().graph_instantiate(&exec, graph.native->handle, flags);
     if (status.result == CUDA_ERROR_NOT_SUPPORTED && !graph.native->bodies.empty()) {
@@ -108,10 +95,16 @@ CUgraphExec instantiate(const GraphState& graph) {
     return exec;
 }
 
-ExecState::ExecState(const GraphState& graph)
+ExecState::ExecState(const GraphState& graph, GraphOwner owner)
     : context_(graph.owner), source_(graph.native), source_id_(graph.id), nodes_(graph.nodes),
-      copy_routes_(routes_of(graph)), kept_(graph.kept), uses_device_runtime_(graph.uses_device_runtime),
-      retirement_(device()), native_(instantiate(graph)) {}
+      copy_routes_(routes_of(graph)), kept_(graph.kept), uses_device_runtime_(graph.needs.device_runtime),
+      retirement_(device()), trail_(syncs_each_work() ? std::make_unique<Trail>(*context_) : nullptr) {
+    const ContextGuard guard(device());
+    has_unlisted_nodes_ = is_watched() && node_count(graph.native->handle) > nodes_.size();
+    Trail::Marks marks(trail(), graph, owner);
+    native_ = instantiate(graph);
+    marks.commit();
+}
 
 ExecState::~ExecState() {
     if (const ContextGuard guard{device(), std::nothrow}) {
@@ -149,10 +142,32 @@ void ExecState::launch(CUgraphExec exec, const StreamRef& stream, bool lazily) {
     };
     const auto run = [&](CUstream on) { in_tracked_order(on, tracked_, queue_launch); };
     if (is_watched()) [[unlikely]] {
-        run_watched(device(), native_stream, describe_launch(nodes_), run);
+        if (trail_) {
+            trail_->restart();
+        }
+        run_watched(device(), native_stream, [&] { return describe_launch(); }, run);
     } else {
         run(native_stream);
     }
+}
+
+std::string ExecState::describe_launch() const {
+    if (const std::string_view action = trail_ ? trail_->last_begun() : ""; !action.empty()) {
+        return concat(action, " in a graph");
+    }
+    std::vector<std::string> kernels;
+    bool has_more = has_unlisted_nodes_;
+    for (const NodeState& node : nodes_) {
+        has_more = has_more || node.operation->kind == Operation::Kind::ChildGraph;
+        if (node.operation->kind == Operation::Kind::Kernel) {
+            std::string label = static_cast<const Kernel*>(node.operation)->label();
+            if (std::ranges::find(kernels, label) == kernels.end()) {
+                kernels.push_back(std::move(label));
+            }
+        }
+    }
+    return concat("launch a graph", kernels.empty() ? "" : " with ", join(kernels),
+                  has_more && !kernels.empty() ? " and other work" : "");
 }
 
 GraphNode ExecState::take(const Work& work, const Queue& queue) {
@@ -168,7 +183,7 @@ GraphNode ExecState::take(const Work& work, const Queue& queue) {
     keep_for(work, kept);
     {
         const ContextGuard guard(device());
-        work.operation.update_node(native_, state.native, work);
+        update_node(native_, state.native, work, trail());
     }
     state.kept.swap(kept);
     tracked_is_stale_ = tracked_is_stale_ || !state.kept.tracked().empty() || !kept.tracked().empty();
@@ -189,12 +204,14 @@ std::optional<std::string_view> ExecState::try_update(const GraphState& graph) {
     }
     KeepAlive kept = graph.all_kept();
     const ContextGuard guard(device());
+    Trail::Marks marks(trail(), graph, GraphOwner::User);
     CUgraphExecUpdateResultInfo info{};
     const Status status = driver().exec_update(native_, graph.native->handle, &info);
     if (status.result == CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE) {
         return update_failure(info.result);
     }
     check(status, "update an executable graph");
+    marks.commit();
     // The driver does not say which node it paired with which, so the new buffers are held by the whole.
     for (NodeState& node : nodes_) {
         retirement_.retire(node.kept, kept);

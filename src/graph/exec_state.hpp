@@ -2,6 +2,7 @@
 
 #include "graph/graph_state.hpp"
 #include "graph/retirement.hpp"
+#include "graph/trail.hpp"
 
 namespace cubind::detail {
 
@@ -12,13 +13,16 @@ namespace cubind::detail {
 /// unless they are its only user.
 class ExecState final : public Object, public Sink {
 public:
-    explicit ExecState(const GraphState& graph);
+    explicit ExecState(const GraphState& graph, GraphOwner owner = GraphOwner::User);
     ~ExecState() override;
 
     GraphNode take(const Work& work, const Queue& queue) override;
     [[nodiscard]] ContextState& context() const noexcept override { return *context_; }
+    [[nodiscard]] CUgraph native_graph() const noexcept override { return source_->handle; }
     [[nodiscard]] Device& device() const noexcept { return *context_->device; }
     [[nodiscard]] CUgraphExec native() const noexcept { return native_; }
+    /// Null unless this was made under `CUBIND_DEBUG=sync`.
+    [[nodiscard]] Trail* trail() const noexcept { return trail_.get(); }
 
     void launch(const StreamRef& stream) { launch(native_, stream, false); }
     /// `exec` is this executable, or a second one of the same work that is only ever launched on this stream. For
@@ -33,7 +37,6 @@ public:
     /// Whether the graph's kernel nodes, in the order they were made, have the launch options that ours do.
     [[nodiscard]] bool has_options_of(const GraphState& graph) const noexcept;
 
-    [[nodiscard]] const KeepAlive& kept() const noexcept { return kept_; }
     /// Swaps what the executable as a whole keeps alive for `kept`, which is left empty.
     void replace_kept(KeepAlive& kept);
 
@@ -44,11 +47,14 @@ public:
 
 private:
     void gather_tracked_uses();
+    [[nodiscard]] std::string describe_launch() const;
 
     Ref<ContextState> context_;
     Ref<NativeGraph> source_;
     std::uint64_t source_id_;
     std::vector<NodeState> nodes_;
+    /// For messages: whether other code made some of the nodes.
+    bool has_unlisted_nodes_ = false;
     /// As `copy_routes` gave them for the source graph.
     std::vector<unsigned> copy_routes_;
     KeepAlive kept_;
@@ -56,7 +62,8 @@ private:
     Retirement retirement_;
     std::vector<Use> tracked_;
     bool tracked_is_stale_ = true;
-    CUgraphExec native_;
+    std::unique_ptr<Trail> trail_;
+    CUgraphExec native_ = nullptr;
 };
 
 } // namespace cubind::detail

@@ -40,8 +40,7 @@ ChildGraphNode Graph::add_child_graph_node(Dependencies dependencies, const Grap
     clone->native = detail::make_ref<detail::NativeGraph>(*parent.native, nullptr);
     clone->native->code = original.native->code;
     clone->kept = original.all_kept();
-    clone->has_priorities = original.has_priorities;
-    clone->uses_device_runtime = original.uses_device_runtime;
+    clone->needs = original.needs;
 
     const GraphNode node =
         detail::submit({*this, dependencies}, detail::ChildGraphWork(original.native->handle, *clone).work());

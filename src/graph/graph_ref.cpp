@@ -1,6 +1,6 @@
+#include "driver/topology.hpp"
 #include "graph/dot.hpp"
 #include "graph/exec_state.hpp"
-#include "graph/topology.hpp"
 
 #include <cubind/graph.hpp>
 

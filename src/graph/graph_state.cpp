@@ -1,7 +1,7 @@
 #include "graph/graph_state.hpp"
 
+#include "driver/topology.hpp"
 #include "graph/child_graph.hpp"
-#include "graph/topology.hpp"
 #include "module/module_state.hpp"
 
 #include <algorithm>
@@ -37,13 +37,11 @@ GraphNode GraphState::take(const Work& work, const Queue& queue) {
 void GraphState::note(const Work& work) {
     if (const GraphState* nested = nested_graph(work)) {
         native->code.add(nested->native->code);
-        has_priorities = has_priorities || nested->has_priorities;
-        uses_device_runtime = uses_device_runtime || nested->uses_device_runtime;
+        needs.add(nested->needs);
     } else if (work.is(Operation::Kind::Kernel)) {
         native->code.add(work.resource);
-        has_priorities = has_priorities || work.config.priority.has_value();
-        uses_device_runtime =
-            uses_device_runtime || static_cast<const Kernel&>(work.operation).module().has_device_runtime();
+        needs.add({.priorities = work.config.priority.has_value(),
+                   .device_runtime = static_cast<const Kernel&>(work.operation).module().has_device_runtime()});
     }
 }
 

@@ -31,6 +31,18 @@ struct NodeState {
     KeepAlive kept{};
 };
 
+/// What any one of a graph's kernels asks of the whole executable.
+struct GraphNeeds {
+    bool priorities = false;
+    /// For a kernel that may launch kernels.
+    bool device_runtime = false;
+
+    void add(const GraphNeeds& other) noexcept {
+        priorities = priorities || other.priorities;
+        device_runtime = device_runtime || other.device_runtime;
+    }
+};
+
 /// As a sink, it adds a node for each piece of work.
 struct GraphState final : Object, Sink {
     /// The native graph is created here, unless a capture is to supply it.
@@ -39,9 +51,10 @@ struct GraphState final : Object, Sink {
 
     GraphNode take(const Work& work, const Queue& queue) override;
     [[nodiscard]] ContextState& context() const noexcept override { return *owner; }
+    [[nodiscard]] CUgraph native_graph() const noexcept override { return native->handle; }
     [[nodiscard]] Device& device() const noexcept { return *owner->device; }
 
-    /// Notes what the graph as a whole must know of a node's work: its code, and whether it has a priority.
+    /// Notes what the graph as a whole must know of a node's work: its code and its needs.
     void note(const Work& work);
     /// Gives a handle to a node that the work has just made.
     GraphNode adopt(CUgraphNode node, const Work& work);
@@ -59,9 +72,7 @@ struct GraphState final : Object, Sink {
     std::vector<NodeState> nodes;
     /// For those others.
     KeepAlive kept;
-    bool has_priorities = false;
-    /// Whether any of its kernels may launch kernels.
-    bool uses_device_runtime = false;
+    GraphNeeds needs;
 };
 
 /// The graph that the work runs inside its node, or null.

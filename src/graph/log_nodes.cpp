@@ -113,10 +113,10 @@ LogNodes::LogNodes(GraphState& graph, CUgraph native, std::span<const CUgraphNod
         LogNodeBuilder(*this, graph, log, edges).add_entries(native, log.size(), {frontier.begin(), frontier.end()});
 }
 
-[[gnu::flatten]] void LogNodes::update(CUgraphExec exec, std::size_t index, WorkLog& log) const {
+[[gnu::flatten]] void LogNodes::update(CUgraphExec exec, std::size_t index, WorkLog& log, Trail* trail) const {
     const Node& node = nodes_[index];
     with_condition(log.work(index), node.condition,
-                   [&](const Work& work) { work.operation.update_node(exec, node.native, work); });
+                   [&](const Work& work) { update_node(exec, node.native, work, trail); });
 }
 
 } // namespace cubind::detail

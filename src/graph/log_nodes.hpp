@@ -2,6 +2,7 @@
 
 #include "graph/data_order.hpp"
 #include "graph/graph_state.hpp"
+#include "graph/trail.hpp"
 
 namespace cubind::detail {
 
@@ -37,8 +38,8 @@ public:
         stale_.clear();
     }
 
-    /// Gives a node of the executable the log's work. The context must be current.
-    void update(CUgraphExec exec, std::size_t index, WorkLog& log) const;
+    /// Gives a node of the executable the log's work, as `update_node` does. The context must be current.
+    void update(CUgraphExec exec, std::size_t index, WorkLog& log, Trail* trail = nullptr) const;
 
 private:
     friend class LogNodeBuilder;

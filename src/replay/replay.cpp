@@ -1,3 +1,4 @@
+#include "driver/topology.hpp"
 #include "replay/replay_state.hpp"
 #include "work/inside_callback.hpp"
 #include "work/native_stream.hpp"
@@ -90,11 +91,11 @@ bool ReplayState::try_reuse(Sequences::iterator sequence, CallableRef<Sequence&>
 void ReplayState::build(const Edges& edges) {
     WorkLog& log = recorder_.log;
     if (sequences_.size() == options_.capacity) {
-        ++evictions_;
         const auto spare = std::find_if(sequences_.rbegin(), sequences_.rend(),
                                         [&](const Sequence& each) { return each.can_retarget(log, edges); });
         if (spare != sequences_.rend() &&
             try_reuse(std::prev(spare.base()), [&](Sequence& sequence) { sequence.retarget(log); })) {
+            ++evictions_;
             return;
         }
     }
@@ -103,14 +104,14 @@ void ReplayState::build(const Edges& edges) {
 }
 
 ReplayState::Path ReplayState::prepare_captured(const GraphState& graph) {
-    const auto known = std::ranges::find_if(sequences_, [&](Sequence& each) { return each.try_update(graph); });
+    const std::size_t nodes = node_count(graph.native->handle);
+    const auto known = std::ranges::find_if(sequences_, [&](Sequence& each) { return each.try_update(graph, nodes); });
     if (known != sequences_.end()) {
         sequences_.splice(sequences_.begin(), sequences_, known);
         return &ReplayCounters::recaptured;
     }
     last_difference_ = "no kept graph had the shape of the capture";
-    evictions_ += sequences_.size() == options_.capacity ? 1U : 0U;
-    sequences_.emplace_front(graph);
+    sequences_.emplace_front(graph, nodes);
     make_room();
     return &ReplayCounters::built;
 }
@@ -118,6 +119,7 @@ ReplayState::Path ReplayState::prepare_captured(const GraphState& graph) {
 void ReplayState::make_room() {
     if (sequences_.size() > options_.capacity) {
         sequences_.pop_back();
+        ++evictions_;
     }
 }
 

@@ -1,8 +1,5 @@
 #include "replay/sequence.hpp"
 
-#include "graph/topology.hpp"
-#include "replay/stepping.hpp"
-#include "work/debug.hpp"
 #include "work/native_stream.hpp"
 
 namespace cubind::detail {
@@ -23,14 +20,15 @@ Sequence::Sequence(ContextState& context, WorkLog& log, const Edges& edges, Patc
         twin_refusal_ = "the options say so";
     } else if (patching == Patching::Automatic && environment("CUBIND_DEVICE_PATCHING") == "off") {
         twin_refusal_ = "CUBIND_DEVICE_PATCHING is off";
+    } else if (exec_->trail() != nullptr) {
+        twin_refusal_ = "CUBIND_DEBUG has sync";
     } else if (!log.bodies().empty()) {
         twin_refusal_ = "it has repeat_while or when";
     }
 }
 
-Sequence::Sequence(const GraphState& captured)
-    : log_(captured.device()), exec_(make_ref<ExecState>(captured)),
-      captured_nodes_(node_count(captured.native->handle)) {}
+Sequence::Sequence(const GraphState& captured, std::size_t nodes)
+    : log_(captured.device()), exec_(make_ref<ExecState>(captured, GraphOwner::Cubind)), captured_nodes_(nodes) {}
 
 [[gnu::flatten]] void Sequence::note_changes(const WorkLog& log) {
     changes_ = {};
@@ -100,7 +98,7 @@ bool Sequence::choose_twin(WorkLog& log, const StreamRef& stream) {
 }
 
 void Sequence::refresh_on_host(WorkLog& log) {
-    nodes_.refresh([&](std::size_t index) { nodes_.update(exec_->native(), index, log); });
+    nodes_.refresh([&](std::size_t index) { nodes_.update(exec_->native(), index, log, exec_->trail()); });
 }
 
 void Sequence::retarget(WorkLog& log) {
@@ -119,16 +117,11 @@ void Sequence::adopt(WorkLog& log, KeepAlive& kept) {
     exec_->replace_kept(kept);
 }
 
-bool Sequence::try_update(const GraphState& captured) {
-    return captured_nodes_ == node_count(captured.native->handle) && exec_->has_options_of(captured) &&
-           !exec_->try_update(captured);
+bool Sequence::try_update(const GraphState& captured, std::size_t nodes) {
+    return captured_nodes_ == nodes && exec_->has_options_of(captured) && !exec_->try_update(captured);
 }
 
 void Sequence::launch(const StreamRef& stream) {
-    if (syncs_each_work() && captured_nodes_ == 0) [[unlikely]] {
-        run_step_by_step(log_, exec_->kept().tracked(), stream, exec_->device());
-        return;
-    }
     backlog_.before_launch();
     if (runs_twin_) {
         twin_->launch(stream);

@@ -12,8 +12,8 @@ class Sequence {
 public:
     /// Builds the graph of a logged run.
     Sequence(ContextState& context, WorkLog& log, const Edges& edges, Patching patching);
-    /// Instantiates a run that was captured whole. Such a sequence has an empty log.
-    explicit Sequence(const GraphState& captured);
+    /// Instantiates a run that was captured whole, and has this many nodes. Such a sequence has an empty log.
+    Sequence(const GraphState& captured, std::size_t nodes);
 
     [[nodiscard]] bool runs(const WorkLog& log, const Edges& edges) const noexcept {
         return log_.has_sequence_of(log) && edges_ == edges;
@@ -31,7 +31,7 @@ public:
     void adopt(WorkLog& log, KeepAlive& kept);
 
     /// Whether the graph took on the parameters of another run that was captured whole.
-    [[nodiscard]] bool try_update(const GraphState& captured);
+    [[nodiscard]] bool try_update(const GraphState& captured, std::size_t nodes);
 
     void launch(const StreamRef& stream);
 

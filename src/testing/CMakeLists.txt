@@ -20,7 +20,7 @@ _cubind_add_group(cubind_standin standin
     standin/resources.cpp
     standin/streams.cpp
     standin/world.cpp)
-target_include_directories(cubind_standin PUBLIC .)
+target_include_directories(cubind_standin PUBLIC . PRIVATE ..)
 target_link_libraries(cubind_standin PRIVATE cubind::toolkit_headers Threads::Threads)
 target_compile_options(cubind_standin PRIVATE -O0)
 

@@ -1,6 +1,7 @@
 #include "work/active_capture.hpp"
 
 #include "driver/stream_status.hpp"
+#include "driver/topology.hpp"
 #include "work/inside_callback.hpp"
 
 #include <algorithm>
@@ -42,6 +43,13 @@ ActiveCapture::Found ActiveCapture::of(CUstream stream) {
 bool ActiveCapture::is_under_way(cuuint64_t id) {
     const Lock held = lock();
     return std::ranges::any_of(capture_list().captures, [&](const ActiveCapture* each) { return each->id_ == id; });
+}
+
+bool ActiveCapture::owns_memory_on_this_thread() {
+    const Lock held = lock();
+    return std::ranges::any_of(capture_list().captures, [](const ActiveCapture* each) {
+        return each->thread_ == std::this_thread::get_id() && owns_memory(capture_info(each->origin_).graph);
+    });
 }
 
 void ActiveCapture::enlist(CUstream origin) {

@@ -3,6 +3,7 @@
 #include "work/sink.hpp"
 
 #include <mutex>
+#include <thread>
 
 namespace cubind::detail {
 
@@ -31,6 +32,9 @@ public:
     /// Whether the capture that the driver gave this id has yet to end.
     [[nodiscard]] static bool is_under_way(cuuint64_t id);
 
+    /// Whether a capture that this thread began has allocated or freed memory. A context must be current.
+    [[nodiscard]] static bool owns_memory_on_this_thread();
+
     /// `stream` is the captured stream, or one that has been forked into the capture.
     virtual GraphNode take_on(CUstream stream, const Work& work) = 0;
 
@@ -50,6 +54,7 @@ protected:
 private:
     CUstream origin_ = nullptr;
     cuuint64_t id_ = 0;
+    std::thread::id thread_ = std::this_thread::get_id();
 };
 
 } // namespace cubind::detail

@@ -4,10 +4,11 @@
 
 #include "work/sink.hpp"
 
+#include <functional>
+
 namespace cubind::detail {
 
-/// Whether `CUBIND_DEBUG` has `sync`. A graph cannot say which of its kernels faulted, so what would only build one for
-/// speed should then give its work to `run_in_order`.
+/// Whether `CUBIND_DEBUG` has `sync`.
 [[nodiscard]] inline bool syncs_each_work() noexcept {
     return (process().watching.load(std::memory_order_relaxed) & Watch::Sync) != 0;
 }
@@ -19,9 +20,11 @@ namespace cubind::detail {
 /// `submit`, with the work's addresses checked and its recording traced.
 GraphNode submit_watched(const Queue& queue, const Work& work);
 
-/// Calls `queue_on(stream)`, traces that as `description`, and under `sync` waits for it. A fault is then thrown under
-/// that description. The device's context must be current.
-void run_watched(Device& device, CUstream stream, const std::string& description, CallableRef<CUstream> queue_on);
+using Describe = std::function<std::string()>;
+
+/// Calls `queue_on(stream)`, traces that, and under `sync` waits for it. `describe` is called for the trace, and again
+/// after a fault, when it must not use the driver. The device's context must be current.
+void run_watched(Device& device, CUstream stream, const Describe& describe, CallableRef<CUstream> queue_on);
 
 /// "0x7f3a00000200".
 [[nodiscard]] std::string address_text(std::uintptr_t address);

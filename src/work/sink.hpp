@@ -10,6 +10,8 @@ public:
     /// `queue` has the dependencies, or the node to update.
     virtual GraphNode take(const Work& work, const Queue& queue) = 0;
     [[nodiscard]] virtual ContextState& context() const noexcept = 0;
+    /// The driver's graph that has the work's node. Null for a `Recorder`, whose graph is that of a capture.
+    [[nodiscard]] virtual CUgraph native_graph() const noexcept { return nullptr; }
 
 protected:
     ~Sink() = default;

@@ -24,7 +24,7 @@ void run_in_order(CUstream stream, const Work& work) {
     std::copy_if(work.arguments.begin(), work.arguments.end(), std::back_inserter(tracked), is_tracked);
     const auto run = [&](CUstream on) { in_tracked_order(on, tracked, [&] { work.operation.run_on(on, work); }); };
     if (is_watched()) [[unlikely]] {
-        run_watched(work.device, stream, work.operation.describe(work), run);
+        run_watched(work.device, stream, [&] { return work.operation.describe(work); }, run);
     } else {
         run(stream);
     }

@@ -6,6 +6,7 @@
 #include "fixture.hpp"
 
 #include <cubind/testing.hpp>
+#include <cudaTypedefs.h>
 #include <overruns.hpp>
 
 namespace cubind::test {
@@ -16,36 +17,111 @@ struct SyncMode : DebugMode {
 };
 
 struct Debugged : SyncMode, Probes {
+    /// Adds 1 to `out` in each of five launches. The one with the number `culprit` faults, and has as many blocks.
+    void record(CaptureScope& scope, int culprit, bool uses_stream) {
+        const auto add = [&](const Queue& queue, int number) {
+            k.slow_copy(queue, {number, 1}, out, number == culprit ? bad : out.data(), 1, 1, 0);
+        };
+        add(scope, 1);
+        scope.foreign(culprit, [&](StreamRef side) {
+            add(side, 2);
+            add(side, 3);
+        });
+        scope.when(out, [&](CaptureScope& body) { add(body, 4); });
+        add(uses_stream ? Queue(scope.stream()) : Queue(scope), 5);
+    }
+
+    /// The same between an allocation and its free, with launches that use that memory.
+    auto allocating(int culprit) {
+        return [this, culprit](CaptureScope& scope) {
+            const auto allocate =
+                reinterpret_cast<PFN_cuMemAllocAsync_v11020>(driver_function("cuMemAllocAsync", 11020));
+            const auto release = reinterpret_cast<PFN_cuMemFreeAsync_v11020>(driver_function("cuMemFreeAsync", 11020));
+            CUdeviceptr scratch = 0;
+            REQUIRE(allocate(&scratch, sizeof(int), scope.stream().native_handle()) == CUDA_SUCCESS);
+            auto* const allocated = reinterpret_cast<int*>(scratch);
+            k.bounded(scope, one, allocated);
+            record(scope, culprit, true);
+            scope.when(out, [&](CaptureScope& body) { k.bounded(body, one, allocated); });
+            Graph other = context.create_graph();
+            check_error(ErrorCode::InvalidArgument, {"freed"}, [&] { k.bounded({other, {}}, one, allocated); });
+            REQUIRE(release(scratch, scope.stream().native_handle()) == CUDA_SUCCESS);
+        };
+    }
+
+    template <class Action>
+    static void check_blames(int culprit, const Action& action) {
+        check_error(ErrorCode::ContextLost,
+                    {"cannot launch probes::slow_copy<<<" + std::to_string(culprit) + ", 1>>>(in = 0x",
+                     "count = 1, add = 1, milliseconds = 0) in a graph", "this work faulted"},
+                    action);
+    }
+
+    void check_replay_blames(int culprit, bool uses_stream) {
+        Replay replay(stream);
+        replay.run([&](CaptureScope& scope) { record(scope, 0, uses_stream); });
+        CHECK(result() == 5);
+        check_blames(culprit, [&] { replay.run([&](CaptureScope& scope) { record(scope, culprit, uses_stream); }); });
+    }
+
     probes::Kernels k{module};
+#ifdef EVERY_MODULE_IS_CHECKED
+    // Checks catch a null pointer before it can fault, and not a misaligned one.
+    DeviceMemory<char> bytes = DeviceMemory<char>::zeroes(context, 8);
+    int* bad = reinterpret_cast<int*>(bytes.data() + 1);
+#else
+    int* bad = nullptr;
+#endif
 };
 
 TEST_CASE_METHOD(Debugged, "name a fault", "[.][no-memcheck]") {
     k.bounded(stream, one, out);
     check_error(ErrorCode::ContextLost,
                 {"cannot launch probes::slow_copy<<<2, 32>>>(in = 0x",
-                 " [4 bytes], out = nullptr, count = 1, add = -3, milliseconds = 20)", "this work faulted"},
-                [&] { k.slow_copy(stream, {2, 32}, out, nullptr, 1, -3, 20); });
+                 " [4 bytes], out = ", ", count = 1, add = -3, milliseconds = 20)", "this work faulted"},
+                [&] { k.slow_copy(stream, {2, 32}, out, bad, 1, -3, 20); });
 }
 
-TEST_CASE_METHOD(Debugged, "name a faulting graph", "[.][no-memcheck]") {
-    const GraphExec exec = stream.capture_executable([&](CaptureScope& scope) { k.bounded(scope, one, nullptr); });
-    check_error(ErrorCode::ContextLost, {"a graph with probes::bounded", "this work faulted"},
-                [&] { exec.launch(stream); });
+TEST_CASE_METHOD(Debugged, "name a fault in one branch of an updated graph", "[.][no-memcheck]") {
+    Graph graph = context.create_graph();
+    k.slow_copy({graph, {}}, one, out, out, 1, 1, 5);
+    const GraphNode second = k.slow_copy({graph, {}}, one, out, out, 1, 1, 0);
+    k.slow_copy({graph, {}}, one, out, out, 1, 1, 5);
+    GraphExec exec = graph.instantiate();
+    CHECK(graph.topology_summary().nodes == 3);
+    exec.launch(stream);
+    CHECK(result() == 3);
+    k.slow_copy({exec, second}, {2, 1}, out, bad, 1, 1, 0);
+    check_blames(2, [&] { exec.launch(stream); });
 }
 
-TEST_CASE_METHOD(Debugged, "name a fault under Replay", "[.][no-memcheck]") {
+TEST_CASE_METHOD(Debugged, "name a fault in patched foreign work", "[.][no-memcheck]") {
+    check_replay_blames(2, false);
+}
+
+TEST_CASE_METHOD(Debugged, "name a fault in a patched body", "[.][no-memcheck]") {
+    check_replay_blames(4, false);
+}
+
+TEST_CASE_METHOD(Debugged, "name a fault in a recaptured run", "[.][no-memcheck]") {
+    check_replay_blames(3, true);
+}
+
+TEST_CASE_METHOD(Debugged, "name a fault in a run that allocates", "[.][no-memcheck]") {
+    const Graph graph = stream.capture_nonempty(allocating(0));
+    const std::size_t nodes = graph.topology_summary().nodes;
+    graph.instantiate().launch(stream);
+    CHECK(graph.topology_summary().nodes == nodes);
     Replay replay(stream);
-    const auto run = [&](int* target) {
-        replay.run([&](CaptureScope& scope) {
-            k.bounded(scope, one, out);
-            scope.foreign(0, [&](StreamRef side) { k.bounded(side, one, out); });
-            scope.when(out, [&](CaptureScope& body) { k.slow_copy(body, one, out, target, 1, 6, 0); });
-        });
-    };
-    run(out.data());
-    CHECK(result() == 7);
-    check_error(ErrorCode::ContextLost, {"probes::slow_copy<<<1, 1>>>", "out = nullptr", "this work faulted"},
-                [&] { run(nullptr); });
+    replay.run(allocating(0));
+    CHECK(result() == 10);
+    check_blames(2, [&] { replay.run(allocating(2)); });
+}
+
+TEST_CASE_METHOD(Debugged, "name a faulting graph that allocates", "[.][no-memcheck]") {
+    const GraphExec exec = stream.capture_executable(allocating(2));
+    check_error(ErrorCode::ContextLost, {"cannot launch a graph with ", " and other work", "this work faulted"},
+                [&] { exec.launch(stream); });
 }
 
 TEST_CASE_METHOD(Debugged, "name an overrun", "[.][no-memcheck]") {
@@ -104,14 +180,23 @@ TEST_CASE("fake then real", "[.][no-memcheck]") {
     }
 }
 
-// Checks catch a null pointer before it can fault.
-#ifndef EVERY_MODULE_IS_CHECKED
 TEST_CASE("CUBIND_DEBUG=sync names the work that faulted", "[no-memcheck]") {
     check_in_child("name a fault");
-    check_in_child("name a faulting graph");
-    check_in_child("name a fault under Replay");
+    check_in_child("name a fault in one branch of an updated graph");
+    check_in_child("name a fault in patched foreign work");
+    check_in_child("name a fault in a patched body");
+    check_in_child("name a fault in a recaptured run");
+    check_in_child("name a fault in a run that allocates");
+    check_in_child("name a faulting graph that allocates");
 }
-#endif
+
+TEST_CASE_METHOD(SyncMode, "CUBIND_DEBUG=sync changes no result of a graph or a Replay", "[no-memcheck]") {
+    check_in_child("an executable takes the parameters of a graph of the same shape");
+    check_in_child("an update pairs nodes by their edges");
+    check_in_child("memset and memcpy nodes run in order and can be disabled");
+    check_in_child("foreign work that allocates makes the run a recapture");
+    check_in_child("replayed runs give the results of direct launches");
+}
 
 TEST_CASE("CUBIND_DEBUG=sync throws a checked kernel's report from its launch", "[no-memcheck]") {
     check_in_child("name an overrun");

@@ -196,5 +196,27 @@ TEST_CASE_METHOD(Probes, "an executable takes the parameters of a graph of the s
     CHECK(result() == 4);
 }
 
+TEST_CASE_METHOD(Probes, "an update pairs nodes by their edges") {
+    const probes::Kernels k(module);
+    auto sums = DeviceMemory<int>::zeroes(context, 2);
+    const auto add = [&](const Queue& queue, std::size_t chain, int value) {
+        return k.slow_copy(queue, one, sums.slice(chain, 1), sums.slice(chain, 1), 1, value, 0);
+    };
+    Graph by_chain = context.create_graph();
+    add({by_chain, {add({by_chain, {}}, 0, 0)}}, 0, 0);
+    const GraphNode third = add({by_chain, {}}, 1, 0);
+    add({by_chain, {third}}, 1, 0);
+    Graph by_level = context.create_graph();
+    const GraphNode left = add({by_level, {}}, 0, 1);
+    const GraphNode right = add({by_level, {}}, 1, 10);
+    add({by_level, {left}}, 0, 2);
+    add({by_level, {right}}, 1, 20);
+    GraphExec exec = by_chain.instantiate();
+    exec.update(by_level);
+    exec.disable_node(third);
+    exec.launch(stream);
+    CHECK(sums.to_vector(stream) == Ints{3, 20});
+}
+
 } // namespace
 } // namespace cubind::test

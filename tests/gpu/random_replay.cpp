@@ -234,7 +234,8 @@ TEST_CASE_METHOD(Probes, "replayed runs give the results of direct launches") {
     }
     INFO(replay.explain());
     CHECK(replay.counters().patched > 0);
-    CHECK((replay.runs_patched_on_device() > 0 || patching != Patching::Device || !are_long));
+    const bool is_debugged = std::getenv("CUBIND_DEBUG") != nullptr;
+    CHECK((replay.runs_patched_on_device() > 0 || patching != Patching::Device || !are_long || is_debugged));
 }
 
 } // namespace

@@ -15,6 +15,35 @@ struct Syncing : DebugMode {
 };
 struct Synced : Syncing, OneDevice {};
 
+/// Its kernel `mark` faults if it is given a negative value.
+struct Faulting : Syncing, testing::FakeDevice, Device {
+    Faulting() {
+        on<probe::kernels::mark>([](const LaunchConfig&, int value) {
+            if (value < 0) {
+                throw std::domain_error("a negative mark");
+            }
+        });
+    }
+
+    /// Launches six, numbered from 1, and the one with the number `culprit` faults.
+    void record(CaptureScope& scope, int culprit, bool uses_stream) const {
+        const auto mark = [&](const Queue& queue, int number) {
+            k.mark(queue, {number, 32}, number == culprit ? -number : number);
+        };
+        mark(scope, 1);
+        scope.foreign(culprit, [&](StreamRef side) {
+            mark(side, 2);
+            mark(side, 3);
+        });
+        mark(uses_stream ? Queue(scope.stream()) : Queue(scope), 4);
+        scope.when(flag, [&](CaptureScope& body) { mark(body, 5); });
+        mark(scope, 6);
+    }
+
+    probe::Kernels k{module};
+    const DeviceMemory<int> flag = DeviceMemory<int>::from(context, {1});
+};
+
 std::string address_of(const void* pointer) {
     return (std::ostringstream() << pointer).str();
 }
@@ -27,23 +56,70 @@ TEST_CASE("a fault is thrown by its own launch under CUBIND_DEBUG=sync") {
     Device on;
     const probe::Kernels k(on.module);
     fake.fail_next(testing::Failure::Fault, 1);
-    const auto queue_two = [&](const Queue& queue) {
-        k.mark(queue, {}, 1);
-        k.step(queue, {4, 128}, nullptr, on.buffer, -5);
-    };
     SECTION("on a stream") {
-        CHECK_ERROR(queue_two(on.stream), ContextLost, "this work faulted",
+        k.mark(on.stream, {}, 1);
+        CHECK_ERROR(k.step(on.stream, {4, 128}, nullptr, on.buffer, -5), ContextLost, "this work faulted",
                     "cannot launch standin_probe::step<<<4, 128>>>(input = nullptr, output = " +
                         address_of(on.buffer.data()) + " [16 bytes], value = -5): ");
     }
-    SECTION("in a graph") {
-        const GraphExec exec = on.stream.capture_executable([&](CaptureScope& scope) { queue_two(scope); });
-        CHECK_ERROR(exec.launch(on.stream), ContextLost, "a graph with standin_probe::mark, standin_probe::step");
-    }
     SECTION("but not one from before it") {
+        const GraphExec exec = on.stream.capture_executable([&](CaptureScope& scope) { k.mark(scope, {}, 1); });
+        exec.launch(on.stream);
         standin::fault(0);
+        CHECK_ERROR(exec.launch(on.stream), ContextLost, "a graph with standin_probe::mark", "an earlier kernel");
         CHECK_ERROR(k.mark(on.stream, {}, 1), ContextLost, "an earlier kernel faulted");
     }
+}
+
+TEST_CASE_METHOD(Faulting, "CUBIND_DEBUG=sync names the kernel that faulted in a Replay or a captured graph") {
+    const int culprit = GENERATE(range(1, 7));
+    const bool uses_stream = GENERATE(false, true);
+    const bool is_updated = GENERATE(false, true);
+    const auto good = [&](CaptureScope& scope) { record(scope, 0, uses_stream); };
+    const auto bad = [&](CaptureScope& scope) { record(scope, culprit, uses_stream); };
+    const std::string number = std::to_string(culprit);
+    const std::string launch =
+        "cannot launch standin_probe::mark<<<" + number + ", 32>>>(value = -" + number + ") in a graph";
+    if (GENERATE(false, true)) {
+        Replay replay(stream, {.patching = Patching::Device});
+        if (is_updated) {
+            replay.run(good);
+        }
+        CHECK_ERROR(replay.run(bad), ContextLost, launch, "this work faulted");
+    } else {
+        GraphExec exec = is_updated ? stream.capture_executable(good) : stream.capture_executable(bad);
+        if (is_updated) {
+            exec.launch(stream);
+            exec.update(stream.capture_nonempty(bad));
+        }
+        CHECK_ERROR(exec.launch(stream), ContextLost, launch, "this work faulted");
+    }
+}
+
+TEST_CASE_METHOD(Faulting, "CUBIND_DEBUG=sync follows an executable's branches and leaves its graph as it was") {
+    const auto fork = [&](int value) {
+        Graph graph = context.create_graph();
+        const GraphNode left = k.mark({graph, {}}, {.cooperative = true}, value);
+        const GraphNode right = k.mark({graph, {}}, {}, 2);
+        k.mark({graph, {right, left}}, {}, 4);
+        return std::pair(std::move(graph), left);
+    };
+    const auto [graph, left] = fork(3);
+    const std::string drawing = graph.to_dot();
+    GraphExec exec = graph.instantiate();
+    CHECK(graph.to_dot() == drawing);
+    SECTION("after a node's update") {
+        k.mark({exec, left}, {.cooperative = true}, -3);
+    }
+    SECTION("after a whole one") {
+        exec.update(fork(-3).first);
+    }
+    SECTION("but not after one that failed") {
+        k.mark({exec, left}, {.cooperative = true}, -3);
+        CHECK_ERROR(exec.update(stream.capture_nonempty([&](CaptureScope& scope) { k.mark(scope, {}, 9); })),
+                    GraphUpdateFailed, "differ");
+    }
+    CHECK_ERROR(exec.launch(stream), ContextLost, "mark<<<1, 1, cooperative>>>(value = -3) in a graph");
 }
 
 TEST_CASE_METHOD(Synced, "CUBIND_DEBUG=sync waits for work unless other code is capturing it") {
@@ -110,6 +186,10 @@ TEST_CASE("CUBIND_DEBUG=trace prints a line for each piece of work") {
                       address_of(reals.data()) +
                       " [4 bytes])\n"
                       "cubind: [default stream] launch a graph with case_generic::apply<Shift>\n");
+    Graph parent = on.context.create_graph();
+    on.module.mark_node(parent, {}, {}, 1);
+    parent.add_child_graph_node({}, on.context.create_graph());
+    CHECK(stderr_of([&] { parent.instantiate().launch(); }).ends_with("with standin_probe::mark and other work\n"));
     CHECK(stderr_of([&] { on.module.mark_on({}, on.stream, 1); }).starts_with("cubind: [stream "));
     CHECK(standin::is_running(last_work()));
 }

@@ -65,6 +65,26 @@ TEST_CASE_METHOD(OneDevice, "a whole graph updates an executable of the same sha
     CHECK_CONTAINS(graph_of({1}).to_dot(), "mark");
 }
 
+TEST_CASE_METHOD(OneDevice, "an update pairs nodes by their edges, in whatever order they were added") {
+    Graph by_chain = context.create_graph();
+    for (const int value : {1, 3}) {
+        module.mark_node(by_chain, {module.mark_node(by_chain, {}, config, value)}, config, value + 1);
+    }
+    Graph by_level = context.create_graph();
+    const GraphNode left = module.mark_node(by_level, {}, config, 5);
+    const GraphNode right = module.mark_node(by_level, {}, config, 7);
+    module.mark_node(by_level, {left}, config, 6);
+    module.mark_node(by_level, {right}, config, 8);
+    GraphExec exec = by_chain.instantiate();
+    exec.update(by_level);
+    exec.launch(stream);
+    Ints values;
+    for (const standin::Work& launch : standin::launches()) {
+        values.push_back(launch.argument<int>(0));
+    }
+    CHECK(values == Ints{5, 6, 7, 8});
+}
+
 TEST_CASE_METHOD(OneDevice, "memset and memcpy nodes move the right bytes") {
     auto pinned = PinnedMemory<int>::zeroes(context, 4);
     Graph graph = context.create_graph();

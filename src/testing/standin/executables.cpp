@@ -255,19 +255,19 @@ STANDIN_ENTRY(cuGraphExecMemsetNodeSetParams, 10020, None, CUgraphExec exec, CUg
 
 STANDIN_ENTRY(cuGraphExecChildGraphNodeSetParams, 11010, None, CUgraphExec exec, CUgraphNode node, CUgraph graph) {
     require(find<Node>(node).child != nullptr);
-    std::vector<Step> original;
-    std::vector<Step> theirs;
-    flatten(*find<Node>(node).child, original);
+    std::vector<Step>& steps = find<Executable>(exec).steps;
+    const auto holder = std::ranges::find(steps, node, &Step::node);
+    require(holder != steps.end());
+    // Blank steps give the new ones the same places as the old.
+    const auto first = static_cast<std::size_t>(holder - steps.begin()) + 1;
+    std::vector<Step> theirs(first);
     flatten(find<Graph>(graph), theirs);
-    require(std::ranges::equal(original, theirs,
-                               [](const Step& one, const Step& other) {
-                                   return difference(one, other) == CU_GRAPH_EXEC_UPDATE_SUCCESS;
-                               }),
-            CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
-    for (std::size_t i = 0; i < theirs.size(); ++i) {
-        if (theirs[i].operation) {
-            replace_operation(step_with_operation(exec, original[i].node), theirs[i].operation);
-        }
+    require(theirs.size() == first + holder->inner, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+    for (std::size_t i = first; i < theirs.size(); ++i) {
+        require(difference(steps[i], theirs[i]) == CU_GRAPH_EXEC_UPDATE_SUCCESS, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+    }
+    for (std::size_t i = first; i < theirs.size(); ++i) {
+        replace_operation(steps[i], theirs[i].operation);
     }
 }
 

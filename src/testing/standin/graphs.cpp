@@ -1,10 +1,10 @@
 #include "standin/graphs.hpp"
 
+#include "driver/pairing.hpp"
 #include "standin/entry.hpp"
 #include "standin/launches.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace cubind::standin {
 namespace {
@@ -75,19 +75,14 @@ CUgraphNode add_operation(CUgraph graph, std::span<const CUgraphNode> dependenci
 }
 
 std::vector<const Node*> in_running_order(const Graph& graph) {
+    std::vector<CUgraphNode> added;
+    std::ranges::transform(graph.nodes, std::back_inserter(added), &Node::handle<CUgraphNode>);
     std::vector<const Node*> ordered;
-    std::set<CUgraphNode> placed;
-    while (ordered.size() < graph.nodes.size()) {
-        const std::size_t before = ordered.size();
-        for (const Node* node : graph.nodes) {
-            if (std::ranges::all_of(node->dependencies,
-                                    [&](CUgraphNode earlier) { return placed.contains(earlier); }) &&
-                placed.insert(node->handle<CUgraphNode>()).second) {
-                ordered.push_back(node);
-            }
-        }
-        require(ordered.size() > before); // Or the edges form a cycle.
+    for (CUgraphNode node :
+         detail::in_pairing_order(added, [](CUgraphNode each) { return find<Node>(each).dependencies; })) {
+        ordered.push_back(&find<Node>(node));
     }
+    require(ordered.size() == added.size()); // Or the edges form a cycle.
     return ordered;
 }
 
@@ -201,7 +196,11 @@ STANDIN_ENTRY(cuGraphKernelNodeSetAttribute, 11000, None, CUgraphNode node, CUke
 
 STANDIN_ENTRY(cuGraphKernelNodeGetAttribute, 11000, None, CUgraphNode node, CUkernelNodeAttrID id,
               CUkernelNodeAttrValue* value) {
-    require(id == CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE && find<Node>(node).is_device_updatable);
+    if (id != CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE) {
+        *value = option_of(launch_of(node), id);
+        return;
+    }
+    require(find<Node>(node).is_device_updatable);
     value->deviceUpdatableKernelNode = {1, reinterpret_cast<CUgraphDeviceNode>(node)};
 }
 

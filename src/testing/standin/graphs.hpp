@@ -40,7 +40,7 @@ struct Node : Object {
 
 Node& add_node(Graph& graph, std::span<const CUgraphNode> dependencies, CUgraphNodeType type);
 CUgraphNode add_operation(CUgraph graph, std::span<const CUgraphNode> dependencies, const Operation& operation);
-/// Each node after its dependencies, and otherwise in the order they were added.
+/// Each node after its dependencies, in the order in which an update pairs them.
 [[nodiscard]] std::vector<const Node*> in_running_order(const Graph& graph);
 void destroy_graph(const Graph& graph);
 

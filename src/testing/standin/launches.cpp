@@ -76,6 +76,20 @@ void set_option(Operation& launch, CUlaunchAttributeID id, const CUlaunchAttribu
     }
 }
 
+CUlaunchAttributeValue option_of(const Operation& launch, CUlaunchAttributeID id) {
+    CUlaunchAttributeValue value{};
+    if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+        const Extent cluster = launch.work.cluster.value_or(Extent{});
+        value.clusterDim = {cluster[0], cluster[1], cluster[2]};
+    } else if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
+        value.cooperative = launch.work.cooperative ? 1 : 0;
+    } else {
+        require(id == CU_LAUNCH_ATTRIBUTE_PRIORITY);
+        value.priority = launch.work.priority.value_or(0);
+    }
+    return value;
+}
+
 void check_options(const Operation& launch) {
     const Function& function = find<Function>(launch.function);
     const Work& work = launch.work;

@@ -25,6 +25,7 @@ struct Function : Object {
 /// Checks the geometry, and copies the arguments.
 [[nodiscard]] Operation make_launch(const CUDA_KERNEL_NODE_PARAMS& parameters);
 void set_option(Operation& launch, CUlaunchAttributeID id, const CUlaunchAttributeValue& value);
+[[nodiscard]] CUlaunchAttributeValue option_of(const Operation& launch, CUlaunchAttributeID id);
 
 /// Refuses options that do not fit the geometry, the kernel or the device.
 void check_options(const Operation& launch);

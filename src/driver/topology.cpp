@@ -1,5 +1,6 @@
-#include "graph/topology.hpp"
+#include "driver/topology.hpp"
 
+#include "driver/pairing.hpp"
 #include "driver/pointers.hpp"
 
 #include <algorithm>
@@ -7,30 +8,6 @@
 
 namespace cubind::detail {
 namespace {
-
-/// The driver pairs the last nodes of two graphs in the order they were added, and from there each node's dependencies
-/// in their own order.
-std::vector<CUgraphNode> in_pairing_order(const std::vector<CUgraphNode>& nodes) {
-    std::map<CUgraphNode, std::vector<CUgraphNode>> unvisited;
-    std::map<CUgraphNode, bool> is_awaited;
-    for (CUgraphNode node : nodes) {
-        for (CUgraphNode dependency : unvisited[node] = dependencies_of(node)) {
-            is_awaited[dependency] = true;
-        }
-    }
-    std::vector<CUgraphNode> stack;
-    std::ranges::copy_if(nodes, std::back_inserter(stack), [&](CUgraphNode node) { return !is_awaited[node]; });
-    std::vector<CUgraphNode> ordered;
-    while (!stack.empty()) {
-        const auto next = unvisited.extract(stack.back());
-        stack.pop_back();
-        if (next) {
-            ordered.push_back(next.key());
-            stack.insert(stack.end(), next.mapped().begin(), next.mapped().end());
-        }
-    }
-    return ordered;
-}
 
 std::vector<unsigned> routes_in(CUgraphNode node) {
     const CUgraphNodeType type = type_of(node);
@@ -92,6 +69,17 @@ CUgraph child_of(CUgraphNode node) {
     return child;
 }
 
+CUgraph graph_inside(CUgraphNode node, Bodies bodies) {
+    if (const auto body = std::ranges::find(bodies, node, &Bodies::value_type::first); body != bodies.end()) {
+        return body->second;
+    }
+    return type_of(node) == CU_GRAPH_NODE_TYPE_GRAPH ? child_of(node) : nullptr;
+}
+
+std::vector<CUgraphNode> in_running_order(CUgraph graph) {
+    return in_pairing_order(nodes_of(graph), dependencies_of);
+}
+
 unsigned node_types(CUgraph graph) {
     unsigned types = 0;
     for (CUgraphNode node : nodes_of(graph)) {
@@ -111,7 +99,7 @@ std::vector<unsigned> copy_routes(CUgraph graph) {
     }
     // The order takes a walk over every edge, and matters only if the copies differ.
     if (std::ranges::any_of(found, [&](const auto& each) { return each.second != found.begin()->second; })) {
-        nodes = in_pairing_order(nodes);
+        nodes = in_running_order(graph);
     }
     std::vector<unsigned> all;
     for (CUgraphNode node : nodes) {

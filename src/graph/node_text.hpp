@@ -1,0 +1,18 @@
+#pragma once
+
+#include "driver/driver.hpp"
+
+namespace cubind::detail {
+
+/// What a node does, as the driver tells it, whoever made the node.
+struct NodeText {
+    /// "ops::scale<<<4, 128>>>", "copy 16 bytes" or "host function".
+    std::string title;
+    /// Such as "alpha = 2.5". Only cubind's own kernels have any.
+    std::vector<std::string> arguments{};
+};
+
+/// The context must be current.
+[[nodiscard]] NodeText text_of(CUgraphNode node);
+
+} // namespace cubind::detail
