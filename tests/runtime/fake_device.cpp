@@ -66,6 +66,8 @@ TEST_CASE_METHOD(Faked, "a fake device logs each launch with typed arguments") {
     CHECK_ERROR(log[0].argument<int>(3), ArgumentMismatch, "no argument 3");
     fake.clear_launches();
     CHECK(fake.launches().empty());
+    // No other log grows with the number of launches.
+    CHECK((standin::work().empty() && standin::count("cuLaunchKernel") == 0));
 }
 
 TEST_CASE_METHOD(Faked, "stand-ins tell instances and overloads apart and take structs") {
@@ -201,6 +203,8 @@ TEST_CASE("a fake device plays the machine it is told to and only while it lives
         const Context context = Context::create(2);
         CHECK(context.device().capability == 86);
         CHECK_ERROR(Buffer::zeroes(context, 1025), OutOfMemory);
+        const auto pinned = PinnedMemory<int>::zeroes(context, 2000);
+        CHECK(Buffer::zeroes(context, 1024).size() == 1024);
     }
     CHECK_ERROR(FakeDevice({.device_count = -1}), InvalidArgument, "device_count is -1");
     CHECK_ERROR(FakeDevice({.capability = 9}), InvalidArgument, "capability is 9");

@@ -37,14 +37,16 @@ void* find_function(std::string_view name, int version) {
     return found->second->function;
 }
 
-CUresult take_planned_failure(const char* name) {
+/// Returns the failure that was planned for it, if any.
+CUresult note_call(const char* name) {
     World& state = world();
+    if (state.observer != nullptr) {
+        return state.observer->on_call(name);
+    }
+    state.calls.push_back(name);
     if (const auto planned = state.failures_by_index.extract(state.calls.size() - 1)) {
         state.has_failed_a_call = true;
         return static_cast<CUresult>(planned.mapped());
-    }
-    if (state.observer != nullptr) {
-        return state.observer->on_call(name);
     }
     const auto planned = state.failures_by_name.extract(name);
     return planned ? static_cast<CUresult>(planned.mapped()) : CUDA_SUCCESS;
@@ -90,9 +92,9 @@ CUresult Entry::run(void (*body)(const void*), const void* closure) const {
         world().reasons.emplace(CUDA_ERROR_NOT_PERMITTED, "code that the device runs may not call the driver");
         return CUDA_ERROR_NOT_PERMITTED;
     }
-    world().calls.push_back(name);
+    world().call_under_way = name;
     world().releasing = (rules & Releases) != 0;
-    const CUresult planned = take_planned_failure(name);
+    const CUresult planned = note_call(name);
     world().failing = planned != CUDA_SUCCESS;
     if (world().failing && (rules & Releases) == 0) {
         return planned;

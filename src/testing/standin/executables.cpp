@@ -22,6 +22,8 @@ struct Step {
 
 struct Executable : Object {
     std::vector<Step> steps;
+    /// Of the steps, by their nodes.
+    std::map<CUgraphNode, std::size_t> places;
     bool uses_node_priority = false;
     /// Its launches run in order, whatever their streams.
     Clock last_launch;
@@ -50,12 +52,17 @@ void flatten(const Graph& graph, std::vector<Step>& steps) {
 }
 
 /// A node is named by its handle in the source graph, which therefore has to be alive.
-Step& step_with_operation(CUgraphExec exec, CUgraphNode node) {
+std::size_t place_of(CUgraphExec exec, CUgraphNode node) {
     find<Node>(node);
-    std::vector<Step>& steps = find<Executable>(exec).steps;
-    const auto found = std::find_if(steps.begin(), steps.end(), [&](const Step& step) { return step.node == node; });
-    require(found != steps.end() && found->operation.has_value());
-    return *found;
+    const auto& places = find<Executable>(exec).places;
+    require(places.contains(node));
+    return places.at(node);
+}
+
+Step& step_with_operation(CUgraphExec exec, CUgraphNode node) {
+    Step& step = find<Executable>(exec).steps[place_of(exec, node)];
+    require(step.operation.has_value());
+    return step;
 }
 
 CUgraphExecUpdateResult difference(const Step& ours, const Step& theirs) {
@@ -173,6 +180,7 @@ STANDIN_ENTRY(cuGraphInstantiateWithFlags, 11040, NeedsContext, CUgraphExec* han
     exec.uses_node_priority = (flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY) != 0;
     *handle = source.exec = exec.handle<CUgraphExec>();
     for (const Step& step : exec.steps) {
+        exec.places.emplace(step.node, exec.places.size());
         auto& node = find<Node>(step.node);
         node.exec = node.is_device_updatable ? *handle : nullptr;
     }
@@ -256,13 +264,11 @@ STANDIN_ENTRY(cuGraphExecMemsetNodeSetParams, 10020, None, CUgraphExec exec, CUg
 STANDIN_ENTRY(cuGraphExecChildGraphNodeSetParams, 11010, None, CUgraphExec exec, CUgraphNode node, CUgraph graph) {
     require(find<Node>(node).child != nullptr);
     std::vector<Step>& steps = find<Executable>(exec).steps;
-    const auto holder = std::ranges::find(steps, node, &Step::node);
-    require(holder != steps.end());
     // Blank steps give the new ones the same places as the old.
-    const auto first = static_cast<std::size_t>(holder - steps.begin()) + 1;
+    const std::size_t first = place_of(exec, node) + 1;
     std::vector<Step> theirs(first);
     flatten(find<Graph>(graph), theirs);
-    require(theirs.size() == first + holder->inner, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+    require(theirs.size() == first + steps[first - 1].inner, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
     for (std::size_t i = first; i < theirs.size(); ++i) {
         require(difference(steps[i], theirs[i]) == CU_GRAPH_EXEC_UPDATE_SUCCESS, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
     }

@@ -16,6 +16,11 @@ void check_dependencies(const Graph& graph, std::span<const CUgraphNode> depende
     }
 }
 
+void add_edge(CUgraphNode from, Node& to) {
+    find<Node>(from).dependents.push_back(&to);
+    to.dependencies.push_back(from);
+}
+
 Graph& clone(const Graph& original) {
     auto& graph = create<Graph>("", -1);
     std::map<CUgraphNode, CUgraphNode> twins;
@@ -61,7 +66,9 @@ Node& add_node(Graph& graph, std::span<const CUgraphNode> dependencies, CUgraphN
     auto& node = create<Node>("", -1);
     node.graph = &graph;
     node.type = type;
-    node.dependencies.assign(dependencies.begin(), dependencies.end());
+    for (CUgraphNode dependency : dependencies) {
+        add_edge(dependency, node);
+    }
     graph.nodes.push_back(&node);
     return node;
 }
@@ -107,9 +114,14 @@ STANDIN_ENTRY(cuGraphDestroy, 10000, Releases, CUgraph handle) {
 
 STANDIN_ENTRY(cuGraphDestroyNode, 10000, Releases, CUgraphNode handle) {
     const Node& node = find<Node>(handle);
-    std::erase(node.graph->nodes, &node);
-    for (Node* other : node.graph->nodes) {
-        std::erase(other->dependencies, handle);
+    std::vector<Node*>& nodes = node.graph->nodes;
+    // From the back, since nodes are mostly removed newest first.
+    nodes.erase(std::prev(std::find(nodes.rbegin(), nodes.rend(), &node).base()));
+    for (Node* dependent : node.dependents) {
+        std::erase(dependent->dependencies, handle);
+    }
+    for (CUgraphNode dependency : node.dependencies) {
+        std::erase(find<Node>(dependency).dependents, &node);
     }
     destroy_node(node);
 }
@@ -159,11 +171,18 @@ STANDIN_ENTRY(cuGraphMemcpyNodeGetParams, 10000, None, CUgraphNode node, CUDA_ME
     copy->Height = copy->Depth = 1;
 }
 
-STANDIN_ENTRY(cuGraphNodeGetDependencies, 12030, None, CUgraphNode node, CUgraphNode* nodes, CUgraphEdgeData*,
+STANDIN_ENTRY(cuGraphNodeGetDependencies, 12030, None, CUgraphNode node, CUgraphNode* nodes, CUgraphEdgeData* edges,
               std::size_t* count) {
     const std::vector<CUgraphNode>& dependencies = find<Node>(node).dependencies;
     *count = nodes != nullptr ? std::min(*count, dependencies.size()) : dependencies.size();
     std::copy_n(dependencies.begin(), nodes != nullptr ? *count : 0, nodes);
+    const auto is_kernel = [](CUgraphNode each) { return find<Node>(each).type == CU_GRAPH_NODE_TYPE_KERNEL; };
+    for (std::size_t i = 0; edges != nullptr && i < *count; ++i) {
+        edges[i] = {};
+        if (is_kernel(node) && is_kernel(dependencies[i]) && launch_of(node).work.dependent_launch) {
+            edges[i].type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+        }
+    }
 }
 
 STANDIN_ENTRY(cuGraphAddDependencies, 12030, None, CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
@@ -176,7 +195,7 @@ STANDIN_ENTRY(cuGraphAddDependencies, 12030, None, CUgraph graph, const CUgraphN
             launch_of(from[i]);
             launch_of(to[i]).work.dependent_launch = true;
         }
-        find<Node>(to[i]).dependencies = dependencies;
+        add_edge(from[i], find<Node>(to[i]));
     }
 }
 

@@ -24,6 +24,7 @@ struct Node : Object {
     Graph* graph = nullptr;
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
     std::vector<CUgraphNode> dependencies;
+    std::vector<Node*> dependents;
     /// For any node but an empty one or a child graph.
     std::optional<Operation> operation;
     /// What `cuGraphKernelNodeGetParams` last gave out.

@@ -109,12 +109,14 @@ void check_options(const Operation& launch) {
 }
 
 void check_alive(const Operation& launch) {
-    find<Function>(launch.function);
+    const int device = find<Function>(launch.function).device;
     for (std::size_t i = 0; i < launch.work.arguments.size(); ++i) {
         if (launch.work.arguments[i].size() == sizeof(void*)) {
             const Allocation* allocation = allocation_at(launch.work.argument<std::uintptr_t>(i));
             if (allocation != nullptr && allocation->freed) {
-                misuse(launch.work.kernel + " was given memory that was freed", CUDA_ERROR_ILLEGAL_ADDRESS);
+                const std::string reason = launch.work.kernel + " was given memory that was freed";
+                lose_context(device, reason);
+                misuse(reason, CUDA_ERROR_ILLEGAL_ADDRESS);
             }
         }
     }

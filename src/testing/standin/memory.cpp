@@ -56,13 +56,13 @@ Stream& stream_outside_capture(CUstream handle) {
 
 } // namespace
 
-Allocation::Allocation(int its_device, std::size_t its_size)
+Allocation::Allocation(int its_device, std::size_t its_size, bool pinned)
     : device(its_device), size(its_size),
-      data(mmap(nullptr, size + spare_bytes, PROT_READ | PROT_WRITE, private_pages, -1, 0)) {
+      data(mmap(nullptr, size + spare_bytes, PROT_READ | PROT_WRITE, private_pages, -1, 0)), is_pinned(pinned) {
     require(data != MAP_FAILED, CUDA_ERROR_OUT_OF_MEMORY);
     // Only the start, so that a huge buffer that no test reads costs nothing.
     std::memset(data, 0xCD, std::min<std::size_t>(size, 1U << 20U));
-    device_at(device).used_bytes += size;
+    device_at(device).used_bytes += is_pinned ? 0 : size;
 }
 
 Allocation::~Allocation() {
@@ -71,15 +71,15 @@ Allocation::~Allocation() {
 
 void Allocation::free() {
     data = mmap(data, size + spare_bytes, PROT_NONE, private_pages | MAP_FIXED, -1, 0);
-    device_at(device).used_bytes -= size;
+    device_at(device).used_bytes -= is_pinned ? 0 : size;
     freed = true;
 }
 
-Allocation& allocate(std::size_t size) {
+Allocation& allocate(std::size_t size, bool pinned) {
     const int device = current_device();
     require(size != 0);
-    require(size <= world().machine.memory_bytes - device_at(device).used_bytes, CUDA_ERROR_OUT_OF_MEMORY);
-    const auto allocation = std::make_shared<Allocation>(device, size);
+    require(pinned || size <= world().machine.memory_bytes - device_at(device).used_bytes, CUDA_ERROR_OUT_OF_MEMORY);
+    const auto allocation = std::make_shared<Allocation>(device, size, pinned);
     world().allocations.emplace(allocation->address(), allocation);
     return *allocation;
 }
@@ -184,9 +184,7 @@ STANDIN_ENTRY(cuMemFreeAsync, 11020, Releases, CUdeviceptr address, CUstream str
 }
 
 STANDIN_ENTRY(cuMemHostAlloc, 2020, NeedsContext | Unsafe, void** data, std::size_t size, unsigned) {
-    Allocation& allocation = allocate(size);
-    allocation.is_pinned = true;
-    *data = allocation.data;
+    *data = allocate(size, true).data;
 }
 
 STANDIN_ENTRY(cuMemFreeHost, 2000, Unsafe | Releases, void* data) {

@@ -6,7 +6,7 @@ namespace cubind::standin {
 
 /// Pages of its own, which a free makes inaccessible. They start out as bytes of 0xCD.
 struct Allocation {
-    Allocation(int its_device, std::size_t its_size);
+    Allocation(int its_device, std::size_t its_size, bool pinned);
     Allocation(const Allocation&) = delete;
     Allocation& operator=(const Allocation&) = delete;
     ~Allocation();
@@ -18,7 +18,8 @@ struct Allocation {
     std::size_t size;
     void* data;
     bool freed = false;
-    bool is_pinned = false;
+    /// Then it is the host's, and takes none of the device's room.
+    bool is_pinned;
     bool is_pooled = false;
     /// Part of a module.
     bool is_variable = false;
@@ -28,7 +29,7 @@ struct Allocation {
     bool allows_surface = false;
 };
 
-[[nodiscard]] Allocation& allocate(std::size_t size);
+[[nodiscard]] Allocation& allocate(std::size_t size, bool pinned = false);
 
 /// The allocation, freed or not, that has this address in it. Null for pageable memory.
 [[nodiscard]] Allocation* allocation_at(std::uintptr_t address);

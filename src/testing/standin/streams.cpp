@@ -48,7 +48,7 @@ void record(CUevent handle, const Stream& stream) {
     auto& event = find<Event>(handle);
     require(event.device == stream.device, CUDA_ERROR_INVALID_HANDLE);
     static_cast<Position&>(event) = stream;
-    event.recorded_at = world().work.size();
+    event.recorded_at = world().work_count;
 }
 
 } // namespace
@@ -94,12 +94,12 @@ void enqueue(Stream& stream, const Operation& operation) {
     } else {
         operation.transfer.run();
     }
-    Work& queued = world().work.emplace_back(operation.work);
+    Work queued = operation.work;
     queued.device = stream.device;
     queued.stream = stream.kind.empty() ? nullptr : stream.handle<CUstream>();
-    queued.number = world().work.size();
+    queued.number = ++world().work_count;
     queued.stream_id = stream.id;
-    // A long test would otherwise keep a clock of every stream with every piece of work.
+    // A long test would otherwise copy a clock of every stream for every piece of work.
     if (!world().machine.finishes_at_once || queued.kernel.starts_with("cubind_")) {
         queued.after = stream.clock;
         merge(queued.after, world().finished);
@@ -113,7 +113,9 @@ void enqueue(Stream& stream, const Operation& operation) {
     if (world().machine.finishes_at_once) {
         world().finished[stream.id] = queued.number;
     }
-    if (world().observer != nullptr && queued.kind == Work::Kind::Kernel) {
+    if (world().observer == nullptr) {
+        world().work.push_back(std::move(queued));
+    } else if (queued.kind == Work::Kind::Kernel) {
         show_to_observer(queued, operation.function);
     }
 }

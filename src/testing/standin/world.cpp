@@ -29,7 +29,7 @@ void require(bool condition, CUresult otherwise) {
 }
 
 void misuse(const std::string& what, CUresult result) {
-    world().misuses.push_back(std::string(world().calls.back()) + ": " + what);
+    world().misuses.push_back(std::string(world().call_under_way) + ": " + what);
     world().reasons.emplace(result, what);
     throw Refusal{result};
 }

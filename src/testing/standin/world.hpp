@@ -69,12 +69,15 @@ struct World {
     /// The values of conditional nodes.
     std::map<CUgraphConditionalHandle, bool> conditions;
 
+    /// This log, and that of calls, stay empty under an observer, which keeps what it needs.
     std::vector<Work> work;
+    std::size_t work_count = 0;
     Clock finished;
     /// All of each device's work.
     std::map<int, Clock> queued;
 
     std::vector<const char*> calls;
+    const char* call_under_way = "";
     std::vector<std::string> misuses;
     /// What `cuGetErrorString` says of a result, where there is more to say than its name. The last one counts.
     std::multimap<CUresult, std::string> reasons;
