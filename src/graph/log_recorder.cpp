@@ -175,7 +175,8 @@ void LogRecorder::take_conditional(const Condition& condition, CaptureCallback b
 void LogRecorder::append_test(const Condition& condition) {
     constexpr CUgraphConditionalHandle set_by_each_graph = 0;
     const std::array<Argument, 2> arguments{set_by_each_graph, condition.flag};
-    append(launch_of(built_in_kernel(context_, BuiltIn::SetCondition), no_geometry, arguments));
+    auto scope = Access::make<CaptureScope>(static_cast<Recorder&>(*this));
+    submit_launch(scope, built_in_kernel(context_, BuiltIn::SetCondition), no_geometry, arguments);
 }
 
 StreamRef LogRecorder::stream() {

@@ -9,8 +9,8 @@ Kernel& built_in_kernel(ContextState& context, BuiltIn which) {
     static_assert(sizeof(Patch) == 24 && sizeof(PatchBatch) == 4080, "built_in.ptx spells these out");
     static constexpr std::array patch_parameters{ParameterInfo{.name = "patches", .size = sizeof(PatchBatch)}};
     static constexpr std::array condition_parameters{
-        ParameterInfo{.name = "handle", .size = sizeof(CUgraphConditionalHandle)},
-        ParameterInfo{.name = "flag", .size = sizeof(const int*)}};
+        ParameterInfo{.name = "handle", .size = sizeof(CUgraphConditionalHandle), .id = type_id<std::uint64_t>},
+        ParameterInfo{.name = "flag", .size = sizeof(const int*), .id = type_id<const int*>}};
     static constexpr std::array kernels{KernelInfo{.name = "patch_nodes", .parameters = patch_parameters},
                                         KernelInfo{.name = "set_condition", .parameters = condition_parameters}};
     static constexpr bindings::Interface interface{"cubind", kernels, {}};
