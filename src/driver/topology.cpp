@@ -9,6 +9,17 @@
 namespace cubind::detail {
 namespace {
 
+std::pair<std::vector<CUgraphNode>, std::vector<CUgraphEdgeData>> edges_to(CUgraphNode node) {
+    std::size_t count = 0;
+    check(driver().graph_node_get_dependencies(node, nullptr, nullptr, &count), "read a graph's edges");
+    std::vector<CUgraphNode> nodes(count);
+    std::vector<CUgraphEdgeData> edges(count);
+    if (count != 0) {
+        check(driver().graph_node_get_dependencies(node, nodes.data(), edges.data(), &count), "read a graph's edges");
+    }
+    return {std::move(nodes), std::move(edges)};
+}
+
 std::vector<unsigned> routes_in(CUgraphNode node) {
     const CUgraphNodeType type = type_of(node);
     if (type == CU_GRAPH_NODE_TYPE_GRAPH) {
@@ -47,14 +58,13 @@ std::vector<CUgraphNode> nodes_of(CUgraph graph) {
 }
 
 std::vector<CUgraphNode> dependencies_of(CUgraphNode node) {
-    std::size_t count = 0;
-    check(driver().graph_node_get_dependencies(node, nullptr, nullptr, &count), "read a graph's edges");
-    std::vector<CUgraphNode> nodes(count);
-    std::vector<CUgraphEdgeData> edges(count);
-    if (count != 0) {
-        check(driver().graph_node_get_dependencies(node, nodes.data(), edges.data(), &count), "read a graph's edges");
-    }
-    return nodes;
+    return edges_to(node).first;
+}
+
+bool is_dependent_launch(CUgraphNode node) {
+    return std::ranges::any_of(edges_to(node).second, [](const CUgraphEdgeData& edge) {
+        return edge.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+    });
 }
 
 CUgraphNodeType type_of(CUgraphNode node) {

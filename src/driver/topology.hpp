@@ -11,6 +11,8 @@ namespace cubind::detail {
 [[nodiscard]] std::size_t node_count(CUgraph graph);
 [[nodiscard]] std::vector<CUgraphNode> nodes_of(CUgraph graph);
 [[nodiscard]] std::vector<CUgraphNode> dependencies_of(CUgraphNode node);
+/// In a graph that is a property of the edges, so it is false of a launch that follows no kernel.
+[[nodiscard]] bool is_dependent_launch(CUgraphNode node);
 [[nodiscard]] CUgraphNodeType type_of(CUgraphNode node);
 [[nodiscard]] CUgraph child_of(CUgraphNode node);
 

@@ -9,7 +9,7 @@ namespace {
 
 /// Each line is set flush left.
 std::string dot_label(CUgraphNode node) {
-    auto [title, lines] = text_of(node);
+    auto [title, kernel, lines] = text_of(node);
     lines.insert(lines.begin(), std::move(title));
     std::string label = "\"";
     for (const std::string& line : lines) {

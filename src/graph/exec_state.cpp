@@ -98,9 +98,11 @@ CUgraphExec instantiate(const GraphState& graph) {
 ExecState::ExecState(const GraphState& graph, GraphOwner owner)
     : context_(graph.owner), source_(graph.native), source_id_(graph.id), nodes_(graph.nodes),
       copy_routes_(routes_of(graph)), kept_(graph.kept), uses_device_runtime_(graph.needs.device_runtime),
-      retirement_(device()), trail_(syncs_each_work() ? std::make_unique<Trail>(*context_) : nullptr) {
+      retirement_(device()) {
     const ContextGuard guard(device());
-    has_unlisted_nodes_ = is_watched() && node_count(graph.native->handle) > nodes_.size();
+    if (syncs_each_work() || is_tracing()) {
+        trail_ = std::make_unique<Trail>(graph, owner);
+    }
     Trail::Marks marks(trail(), graph, owner);
     native_ = instantiate(graph);
     marks.commit();
@@ -145,29 +147,11 @@ void ExecState::launch(CUgraphExec exec, const StreamRef& stream, bool lazily) {
         if (trail_) {
             trail_->restart();
         }
-        run_watched(device(), native_stream, [&] { return describe_launch(); }, run);
+        const auto describe = [&] { return trail_ ? trail_->describe_launch() : "launch a graph"; };
+        run_watched(device(), native_stream, describe, run);
     } else {
         run(native_stream);
     }
-}
-
-std::string ExecState::describe_launch() const {
-    if (const std::string_view action = trail_ ? trail_->last_begun() : ""; !action.empty()) {
-        return concat(action, " in a graph");
-    }
-    std::vector<std::string> kernels;
-    bool has_more = has_unlisted_nodes_;
-    for (const NodeState& node : nodes_) {
-        has_more = has_more || node.operation->kind == Operation::Kind::ChildGraph;
-        if (node.operation->kind == Operation::Kind::Kernel) {
-            std::string label = static_cast<const Kernel*>(node.operation)->label();
-            if (std::ranges::find(kernels, label) == kernels.end()) {
-                kernels.push_back(std::move(label));
-            }
-        }
-    }
-    return concat("launch a graph", kernels.empty() ? "" : " with ", join(kernels),
-                  has_more && !kernels.empty() ? " and other work" : "");
 }
 
 GraphNode ExecState::take(const Work& work, const Queue& queue) {

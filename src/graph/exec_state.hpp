@@ -21,7 +21,7 @@ public:
     [[nodiscard]] CUgraph native_graph() const noexcept override { return source_->handle; }
     [[nodiscard]] Device& device() const noexcept { return *context_->device; }
     [[nodiscard]] CUgraphExec native() const noexcept { return native_; }
-    /// Null unless this was made under `CUBIND_DEBUG=sync`.
+    /// Null unless this was made under `CUBIND_DEBUG`.
     [[nodiscard]] Trail* trail() const noexcept { return trail_.get(); }
 
     void launch(const StreamRef& stream) { launch(native_, stream, false); }
@@ -47,14 +47,11 @@ public:
 
 private:
     void gather_tracked_uses();
-    [[nodiscard]] std::string describe_launch() const;
 
     Ref<ContextState> context_;
     Ref<NativeGraph> source_;
     std::uint64_t source_id_;
     std::vector<NodeState> nodes_;
-    /// For messages: whether other code made some of the nodes.
-    bool has_unlisted_nodes_ = false;
     /// As `copy_routes` gave them for the source graph.
     std::vector<unsigned> copy_routes_;
     KeepAlive kept_;

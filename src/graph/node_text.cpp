@@ -21,26 +21,36 @@ LaunchConfig config_of(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& launch) 
         config.cluster = Dim3{cluster.x, cluster.y, cluster.z};
     }
     config.cooperative = option_of(node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative != 0;
+    config.dependent_launch = is_dependent_launch(node);
     if (const int priority = option_of(node, CU_LAUNCH_ATTRIBUTE_PRIORITY).priority; priority != 0) {
         config.priority = priority;
     }
     return config;
 }
 
+/// A node does not tell which of a kernel's aliases made it.
+std::string name_of(CUfunction function, const std::vector<const Kernel*>& aliases) {
+    std::string name;
+    for (const Kernel* alias : aliases) {
+        name += concat(name.empty() ? "" : " or ", alias->label());
+    }
+    if (!name.empty()) {
+        return name;
+    }
+    const char* symbol = "a kernel";
+    if (function != nullptr) {
+        check(driver().func_get_name(&symbol, function), "name a graph's kernel");
+    }
+    return source_name(symbol);
+}
+
 NodeText kernel_text(CUgraphNode node) {
     CUDA_KERNEL_NODE_PARAMS launch{};
     check(driver().graph_kernel_node_get_params(node, &launch), "read a kernel node");
-    const std::string config = config_text(config_of(node, launch));
-    const std::vector<const Kernel*> kernels = kernels_of(launch.func);
-    if (kernels.empty()) {
-        const char* symbol = "a kernel";
-        if (launch.func != nullptr) {
-            check(driver().func_get_name(&symbol, launch.func), "name a graph's kernel");
-        }
-        return {source_name(symbol) + config};
-    }
-    NodeText text{kernels.front()->label() + config};
-    const std::span<const ParameterInfo> parameters = kernels.front()->info().parameters;
+    const std::vector<const Kernel*> aliases = kernels_of(launch.func);
+    const std::string name = name_of(launch.func, aliases);
+    NodeText text{name + config_text(config_of(node, launch)), name};
+    const auto parameters = aliases.empty() ? std::span<const ParameterInfo>() : aliases.front()->info().parameters;
     for (std::size_t i = 0; launch.kernelParams != nullptr && i < parameters.size(); ++i) {
         text.arguments.push_back(argument_text(parameters[i], launch.kernelParams[i]));
     }

@@ -8,6 +8,8 @@ namespace cubind::detail {
 struct NodeText {
     /// "ops::scale<<<4, 128>>>", "copy 16 bytes" or "host function".
     std::string title;
+    /// "ops::scale", or nothing if the node is no launch.
+    std::string kernel{};
     /// Such as "alpha = 2.5". Only cubind's own kernels have any.
     std::vector<std::string> arguments{};
 };

@@ -20,7 +20,9 @@ KernelIndex& kernel_index() {
 void add_to_index(CUfunction function, const Kernel& kernel) {
     const std::lock_guard lock(kernel_index().mutex);
     std::vector<const Kernel*>& kernels = kernel_index().kernels[function];
-    kernels.insert(kernels.begin(), &kernel);
+    // The driver may have reused the handle of a module that another thread is still destroying.
+    std::erase_if(kernels, [&](const Kernel* other) { return &other->module() != &kernel.module(); });
+    kernels.push_back(&kernel);
 }
 
 void remove_from_index(CUfunction function, const Kernel& kernel) noexcept {

@@ -8,8 +8,8 @@ namespace cubind::detail {
 void add_to_index(CUfunction function, const Kernel& kernel);
 void remove_from_index(CUfunction function, const Kernel& kernel) noexcept;
 
-/// The one that was first used last comes first. There are several if a kernel has aliases, and none if other code
-/// loaded it. The caller must know that the function's module is alive.
+/// In the order of their first use. There are several if a kernel has aliases, and none if other code loaded it. The
+/// caller must know that the function's module is alive.
 [[nodiscard]] std::vector<const Kernel*> kernels_of(CUfunction function);
 
 } // namespace cubind::detail

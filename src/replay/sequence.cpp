@@ -1,5 +1,6 @@
 #include "replay/sequence.hpp"
 
+#include "work/debug.hpp"
 #include "work/native_stream.hpp"
 
 namespace cubind::detail {
@@ -20,7 +21,7 @@ Sequence::Sequence(ContextState& context, WorkLog& log, const Edges& edges, Patc
         twin_refusal_ = "the options say so";
     } else if (patching == Patching::Automatic && environment("CUBIND_DEVICE_PATCHING") == "off") {
         twin_refusal_ = "CUBIND_DEVICE_PATCHING is off";
-    } else if (exec_->trail() != nullptr) {
+    } else if (syncs_each_work()) {
         twin_refusal_ = "CUBIND_DEBUG has sync";
     } else if (!log.bodies().empty()) {
         twin_refusal_ = "it has repeat_while or when";

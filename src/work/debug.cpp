@@ -13,10 +13,6 @@ namespace {
 
 constinit thread_local std::size_t lines_traced = 0;
 
-bool is_tracing() noexcept {
-    return (process().watching.load(std::memory_order_relaxed) & Watch::Trace) != 0;
-}
-
 void trace(std::string_view place, const std::string& description) {
     // One write, so that the lines of two threads do not mix.
     std::fputs(concat("cubind: [", place, "] ", description, "\n").c_str(), stderr);

@@ -13,6 +13,10 @@ namespace cubind::detail {
     return (process().watching.load(std::memory_order_relaxed) & Watch::Sync) != 0;
 }
 
+[[nodiscard]] inline bool is_tracing() noexcept {
+    return (process().watching.load(std::memory_order_relaxed) & Watch::Trace) != 0;
+}
+
 [[nodiscard]] inline bool is_watched() noexcept {
     return process().watching.load(std::memory_order_relaxed) != 0;
 }

@@ -19,7 +19,8 @@ inline void check_in_child(const std::string& name) {
     std::array<char, 512> line{};
     while (std::fgets(line.data(), line.size(), child) != nullptr) {
         const std::string_view text = line.data();
-        if (!text.starts_with("Filters:") && !text.starts_with("RNG seed") && text != "\n") {
+        const bool is_trace = text.starts_with("cubind: [");
+        if (!is_trace && !text.starts_with("Filters:") && !text.starts_with("RNG seed") && text != "\n") {
             output += text;
         }
     }

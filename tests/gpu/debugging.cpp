@@ -95,6 +95,15 @@ TEST_CASE_METHOD(Debugged, "name a fault in one branch of an updated graph", "[.
     check_blames(2, [&] { exec.launch(stream); });
 }
 
+TEST_CASE_METHOD(Debugged, "name a fault in a dependent launch", "[.][no-memcheck]") {
+    const GraphExec exec = stream.capture_executable([&](CaptureScope& scope) {
+        k.bounded(scope, one, out);
+        k.slow_copy(scope, {.dependent_launch = true}, out, bad, 1, 1, 0);
+    });
+    check_error(ErrorCode::ContextLost, {"probes::slow_copy<<<1, 1, dependent>>>(", "this work faulted"},
+                [&] { exec.launch(stream); });
+}
+
 TEST_CASE_METHOD(Debugged, "name a fault in patched foreign work", "[.][no-memcheck]") {
     check_replay_blames(2, false);
 }
@@ -120,7 +129,8 @@ TEST_CASE_METHOD(Debugged, "name a fault in a run that allocates", "[.][no-memch
 
 TEST_CASE_METHOD(Debugged, "name a faulting graph that allocates", "[.][no-memcheck]") {
     const GraphExec exec = stream.capture_executable(allocating(2));
-    check_error(ErrorCode::ContextLost, {"cannot launch a graph with ", " and other work", "this work faulted"},
+    check_error(ErrorCode::ContextLost,
+                {"cannot launch a graph with probes::bounded, probes::slow_copy", "this work faulted"},
                 [&] { exec.launch(stream); });
 }
 
@@ -183,6 +193,7 @@ TEST_CASE("fake then real", "[.][no-memcheck]") {
 TEST_CASE("CUBIND_DEBUG=sync names the work that faulted", "[no-memcheck]") {
     check_in_child("name a fault");
     check_in_child("name a fault in one branch of an updated graph");
+    check_in_child("name a fault in a dependent launch");
     check_in_child("name a fault in patched foreign work");
     check_in_child("name a fault in a patched body");
     check_in_child("name a fault in a recaptured run");
@@ -190,7 +201,8 @@ TEST_CASE("CUBIND_DEBUG=sync names the work that faulted", "[no-memcheck]") {
     check_in_child("name a faulting graph that allocates");
 }
 
-TEST_CASE_METHOD(SyncMode, "CUBIND_DEBUG=sync changes no result of a graph or a Replay", "[no-memcheck]") {
+TEST_CASE("CUBIND_DEBUG changes no result of a graph or a Replay", "[no-memcheck]") {
+    const DebugMode mode(GENERATE("sync", "trace"));
     check_in_child("an executable takes the parameters of a graph of the same shape");
     check_in_child("an update pairs nodes by their edges");
     check_in_child("memset and memcpy nodes run in order and can be disabled");

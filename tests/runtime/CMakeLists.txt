@@ -36,6 +36,7 @@ target_compile_options(cubind_tsan PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 
 # The stand-in's devices are what the tests say, whatever CUBIND_TEST_ARCHITECTURES is.
 add_cuda_module(standin_probe SOURCE probe.cu NAMESPACE probe ARCHITECTURES 75-virtual 90-real)
+add_cuda_module(aliased SOURCE probe.cu ARCHITECTURES 90-real FORMS none EXPORTS "mark as first" "mark as second")
 
 set(prebuilt "${CMAKE_CURRENT_SOURCE_DIR}/cases/prebuilt.ptx")
 add_custom_command(OUTPUT prebuilt.cubin prebuilt.fatbin
@@ -59,7 +60,8 @@ cubind_add_test(runtime
         conditions.cpp data_order.cpp debugging.cpp fake_device.cpp ranges.cpp
         host_work.cpp pitched.cpp tensor_maps.cpp textures.cpp
     # In this order, so that the fake device is built on the loaded stand-in and not on a second copy.
-    LIBRARIES cubind_asan case_generic case_linked case_sources test_scale standin_probe standin_driver cubind::testing)
+    LIBRARIES cubind_asan aliased case_generic case_linked case_sources test_scale standin_probe standin_driver
+        cubind::testing)
 if(CUBIND_NVTX_INCLUDE_DIR)
     target_include_directories(runtime SYSTEM PRIVATE "${CUBIND_NVTX_INCLUDE_DIR}")
     target_compile_definitions(runtime PRIVATE CUBIND_HAS_NVTX)

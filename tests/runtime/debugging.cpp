@@ -2,6 +2,7 @@
 
 #include "fixture.hpp"
 
+#include <aliased.hpp>
 #include <case_generic.hpp>
 #include <cubind/testing.hpp>
 
@@ -122,6 +123,36 @@ TEST_CASE_METHOD(Faulting, "CUBIND_DEBUG=sync follows an executable's branches a
     CHECK_ERROR(exec.launch(stream), ContextLost, "mark<<<1, 1, cooperative>>>(value = -3) in a graph");
 }
 
+TEST_CASE_METHOD(Faulting, "CUBIND_DEBUG=sync names a graph's kernel whose memory was freed after it was recorded") {
+    std::optional<Buffer> dropped = make_buffer();
+    const GraphExec exec = stream.capture_executable([&](CaptureScope& scope) {
+        k.mark(scope, {}, 1);
+        k.tiled(scope, {}, dropped->data());
+    });
+    dropped.reset();
+    CHECK_ERROR(exec.launch(stream), ContextLost, "cannot launch standin_probe::tiled<<<1, 1>>>(output = 0x",
+                "given memory that was freed", "this work faulted");
+    CHECK_ERROR(stream.synchronize(), ContextLost);
+}
+
+TEST_CASE_METHOD(Faulting, "CUBIND_DEBUG=sync says that a graph's launch is a dependent one") {
+    const GraphExec exec = stream.capture_executable([&](CaptureScope& scope) {
+        k.mark(scope, {}, 1);
+        k.mark(scope, {.dependent_launch = true}, -1);
+    });
+    CHECK_ERROR(exec.launch(stream), ContextLost, "mark<<<1, 1, dependent>>>(value = -1) in a graph");
+}
+
+TEST_CASE_METHOD(Faulting, "a kernel with two names has both in a graph and one in the fake's log") {
+    const auto twice = aliased::Kernels::create(context);
+    twice.first(stream, {}, 1);
+    twice.second(stream, {}, 2);
+    CHECK((launches().at(1).name == "first" && launches().at(1).is<aliased::kernels::second>()));
+    fail_next(testing::Failure::Fault);
+    CHECK_ERROR(Replay(stream).run([&](CaptureScope& scope) { twice.first(scope, {}, 3); }), ContextLost,
+                "cannot launch aliased::first or aliased::second<<<1, 1>>>(value = 3) in a graph");
+}
+
 TEST_CASE_METHOD(Synced, "CUBIND_DEBUG=sync waits for work unless other code is capturing it") {
     module.mark_on(config, stream, 1);
     CHECK(!standin::is_running(last_work()));
@@ -145,6 +176,13 @@ TEST_CASE_METHOD(Synced, "CUBIND_DEBUG=sync refuses host and freed addresses bef
     CHECK_ERROR(k.spanned(stream, config, DeviceSpan<int>(freed, 4)), InvalidArgument, "'values'", "freed");
     CHECK_ERROR(k.spanned(stream, config, DeviceSpan<int>(buffer.data(), 5)), InvalidArgument, "ends outside");
     CHECK_ERROR(k.step(stream, config, buffer, buffer.data() + 4, 1), InvalidArgument, "'output'");
+    for (int* flag : {host.data(), freed}) {
+        const auto guarded = [&](CaptureScope& scope) {
+            scope.when(DeviceSpan<int>(flag, 1), [&](CaptureScope& body) { k.mark(body, config, 1); });
+        };
+        CHECK_ERROR(replay.run(guarded), InvalidArgument, "flag = " + address_of(flag), "'flag' points to");
+        CHECK_ERROR(stream.capture(guarded), InvalidArgument, "'flag' points to");
+    }
     CHECK(standin::launches().empty());
 
     auto pinned = PinnedMemory<int>::zeroes(context, 4);
@@ -186,12 +224,47 @@ TEST_CASE("CUBIND_DEBUG=trace prints a line for each piece of work") {
                       address_of(reals.data()) +
                       " [4 bytes])\n"
                       "cubind: [default stream] launch a graph with case_generic::apply<Shift>\n");
-    Graph parent = on.context.create_graph();
-    on.module.mark_node(parent, {}, {}, 1);
-    parent.add_child_graph_node({}, on.context.create_graph());
-    CHECK(stderr_of([&] { parent.instantiate().launch(); }).ends_with("with standin_probe::mark and other work\n"));
     CHECK(stderr_of([&] { on.module.mark_on({}, on.stream, 1); }).starts_with("cubind: [stream "));
     CHECK(standin::is_running(last_work()));
+}
+
+TEST_CASE("CUBIND_DEBUG=trace lists the kernels that a graph has now") {
+    const DebugMode mode("trace");
+    OneDevice on;
+    const probe::Kernels k(on.module);
+    const auto kernels_in = [](const auto& launch) {
+        const std::string text = stderr_of(launch);
+        const std::string_view before = "launch a graph with ";
+        return text.substr(text.rfind(before) + before.size());
+    };
+    Graph graph = on.context.create_graph();
+    const GraphNode node = k.mark({graph, {}}, {}, 1);
+    GraphExec exec = graph.instantiate();
+    SECTION("after an update") {
+        exec.update(on.stream.capture_nonempty([&](CaptureScope& scope) { k.bounded(scope, {}); }));
+        CHECK(kernels_in([&] { exec.launch(); }) == "standin_probe::bounded\n");
+    }
+    SECTION("after a node's") {
+        on.module.raw().function("bounded").set_node_params(exec, node, {}, KernelParameters());
+        CHECK(kernels_in([&] { exec.launch(); }) == "standin_probe::bounded\n");
+    }
+    SECTION("in a child graph") {
+        Graph parent = on.context.create_graph();
+        k.bounded({parent, {parent.add_child_graph_node({}, graph)}}, {});
+        CHECK(kernels_in([&] { parent.instantiate().launch(); }) == "standin_probe::mark, standin_probe::bounded\n");
+    }
+    SECTION("under a Replay, which may still patch on the device") {
+        Replay replay(on.stream, {.patching = Patching::Device});
+        for (const int value : {1, 2}) {
+            const auto record = [&](CaptureScope& scope) {
+                for (int i = 0; i < 64; ++i) {
+                    k.mark(scope, {}, value);
+                }
+            };
+            CHECK(kernels_in([&] { replay.run(record); }) == "standin_probe::mark\n");
+        }
+        CHECK(replay.runs_patched_on_device() == 1);
+    }
 }
 
 TEST_CASE("a misspelt CUBIND_DEBUG is refused and none prints nothing") {
