@@ -34,6 +34,19 @@ TEST_CASE_METHOD(OneDevice, "the stand-in lets a plain allocation spoil a captur
     CHECK(capture.end() == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
 }
 
+TEST_CASE_METHOD(OneDevice, "the stand-in refuses to instantiate a graph with a cycle") {
+    Graph graph = context.create_graph();
+    const GraphNode first = graph.add_empty_node({});
+    const GraphNode second = graph.add_empty_node({first});
+    if (GENERATE(false, true)) {
+        graph.add_empty_node({second});
+    }
+    CUgraphNode from = second.native_handle();
+    CUgraphNode to = first.native_handle();
+    REQUIRE(DRIVER(cuGraphAddDependencies, 12030)(graph.native_handle(), &from, &to, nullptr, 1) == CUDA_SUCCESS);
+    CHECK_ERROR(graph.instantiate(), Driver, "CUDA_ERROR_INVALID_VALUE");
+}
+
 TEST_CASE("the stand-in changes signatures with the version asked for") {
     standin::reset();
     CHECK(reinterpret_cast<PFN_cuCtxSynchronize_v2000>(driver_function("cuCtxSynchronize", 13000))() != CUDA_SUCCESS);

@@ -5,6 +5,7 @@
 #include "standin/launches.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace cubind::standin {
 namespace {
@@ -85,11 +86,15 @@ std::vector<const Node*> in_running_order(const Graph& graph) {
     std::vector<CUgraphNode> added;
     std::ranges::transform(graph.nodes, std::back_inserter(added), &Node::handle<CUgraphNode>);
     std::vector<const Node*> ordered;
-    for (CUgraphNode node :
-         detail::in_pairing_order(added, [](CUgraphNode each) { return find<Node>(each).dependencies; })) {
+    std::set<CUgraphNode> placed;
+    const auto dependencies_of = [](CUgraphNode node) { return find<Node>(node).dependencies; };
+    // A cycle leaves a node ahead of one of its dependencies, or out of the order altogether.
+    for (CUgraphNode node : detail::in_pairing_order(added, dependencies_of)) {
+        require(std::ranges::all_of(dependencies_of(node), [&](CUgraphNode each) { return placed.contains(each); }));
+        placed.insert(node);
         ordered.push_back(&find<Node>(node));
     }
-    require(ordered.size() == added.size()); // Or the edges form a cycle.
+    require(ordered.size() == added.size());
     return ordered;
 }
 
