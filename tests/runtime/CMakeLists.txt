@@ -10,9 +10,16 @@ target_link_options(standin_driver
     # The old kind of search path outranks LD_LIBRARY_PATH, which may lead to a real driver.
     INTERFACE LINKER:--disable-new-dtags)
 
+option(CUBIND_SANITIZE_SUITE "Compile the runtime and its tests with sanitizers. compute-sanitizer needs it off" ON)
+
 # add_sanitized_runtime(<name> <sanitizers> [<group to leave out>...]): the runtime again, under sanitizers. As objects,
 # it is linked ahead of the plain library that modules bring.
 function(add_sanitized_runtime name sanitizers)
+    if(NOT CUBIND_SANITIZE_SUITE)
+        add_library(${name} INTERFACE)
+        target_link_libraries(${name} INTERFACE cubind::cubind)
+        return()
+    endif()
     add_library(${name} OBJECT)
     _cubind_own_target(${name})
     get_target_property(sources cubind SOURCES)
@@ -29,11 +36,11 @@ function(add_sanitized_runtime name sanitizers)
     target_link_libraries(${name} PUBLIC cubind::cubind)
     target_compile_options(${name} PUBLIC -O0 -g1 -fsanitize=${sanitizers} -fno-sanitize-recover=all)
     target_link_options(${name} PUBLIC -fsanitize=${sanitizers})
+    # The runtime's one fence orders what the device writes, which the thread sanitizer cannot see anyway.
+    target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 endfunction()
 add_sanitized_runtime(cubind_asan address,undefined)
 add_sanitized_runtime(cubind_tsan thread jit interop resources)
-# The runtime's one fence orders what the device writes, which the sanitizer cannot see anyway.
-target_compile_options(cubind_tsan PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 
 # The tests name these modules' kernels and architectures, whatever the options of the build are.
 set(CUBIND_CHECKED OFF)
@@ -109,7 +116,6 @@ if(CUBIND_NVTX_INCLUDE_DIR)
     target_compile_definitions(runtime_suite PRIVATE CUBIND_HAS_NVTX)
 endif()
 
-option(CUBIND_SANITIZE_SUITE "Compile the runtime's tests with ASan and UBSan. compute-sanitizer needs it off" ON)
 if(CUBIND_SANITIZE_SUITE)
     target_compile_options(runtime_suite PRIVATE "$<TARGET_PROPERTY:cubind_asan,INTERFACE_COMPILE_OPTIONS>")
     # The GPU's program keeps the plain runtime, and links the sanitizers' libraries only for these objects.
