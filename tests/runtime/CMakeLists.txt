@@ -18,6 +18,8 @@ function(add_sanitized_runtime name sanitizers)
     if(NOT CUBIND_SANITIZE_SUITE)
         add_library(${name} INTERFACE)
         target_link_libraries(${name} INTERFACE cubind::cubind)
+        # The tests count allocations through the sanitizer's library.
+        target_link_options(${name} INTERFACE -fsanitize=address)
         return()
     endif()
     add_library(${name} OBJECT)
