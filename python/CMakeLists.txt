@@ -1,9 +1,15 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module GLOBAL)
+# From Python 3.12 on, the extension uses the stable ABI. CMake 3.25 does not know it, but on Linux only the file's name
+# differs.
+if(NOT TARGET Python::SABIModule)
+    add_library(Python::SABIModule ALIAS Python::Module)
+endif()
+set(Python_SOSABI abi3)
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
     OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 find_package(nanobind 2.4 CONFIG REQUIRED)
 
-nanobind_add_module(cubind_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS)
+nanobind_add_module(cubind_python STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS)
 _cubind_own_target(cubind_python)
 _cubind_add_group(cubind_python extension
     extension/arrays.cpp
@@ -25,10 +31,13 @@ target_link_libraries(cubind_python PRIVATE cubind::cubind cubind::toolkit_heade
 set_target_properties(cubind_python PROPERTIES
     OUTPUT_NAME _core
     LIBRARY_OUTPUT_DIRECTORY "$<1:${CMAKE_CURRENT_BINARY_DIR}/cubind>")
+get_target_property(nanobind_library cubind_python LINK_LIBRARIES)
+list(FILTER nanobind_library INCLUDE REGEX "^nanobind-")
+add_library(cubind_nanobind ALIAS ${nanobind_library})
 # Not ours to lint, and quicker to compile as one unit.
-set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(${nanobind_library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # Or nanobind asks who holds the GIL at each change of a reference count.
-target_compile_definitions(nanobind-static PUBLIC $<$<NOT:$<CONFIG:Debug>>:NDEBUG>)
+target_compile_definitions(${nanobind_library} PUBLIC $<$<NOT:$<CONFIG:Debug>>:NDEBUG>)
 
 if(SKBUILD)
     if(NOT SKBUILD_PROJECT_VERSION STREQUAL PROJECT_VERSION)
@@ -41,6 +50,11 @@ endif()
 # With this build folder's python/ on PYTHONPATH, the package works as it does once installed.
 file(GLOB sources CONFIGURE_DEPENDS cubind/*.py cubind/*.pyi cubind/py.typed)
 file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/cubind")
+# Python would prefer an extension that an earlier build made for its version alone.
+file(GLOB earlier "${CMAKE_CURRENT_BINARY_DIR}/cubind/_core.cpython-*.so")
+if(earlier)
+    file(REMOVE ${earlier})
+endif()
 foreach(source IN LISTS sources ITEMS "${PROJECT_BINARY_DIR}/bin")
     cmake_path(GET source FILENAME name)
     file(CREATE_LINK "${source}" "${CMAKE_CURRENT_BINARY_DIR}/cubind/${name}" SYMBOLIC)

@@ -28,7 +28,7 @@ public:
     }
 
     [[nodiscard]] Dim3 sizes(nb::handle given, const char* name) const {
-        if (!PyTuple_Check(given.ptr()) && !PyList_Check(given.ptr())) {
+        if (PyLong_CheckExact(given.ptr()) || (!PyTuple_Check(given.ptr()) && !PyList_Check(given.ptr()))) {
             return {integer<unsigned>(given, name)};
         }
         constexpr std::array axes{".x", ".y", ".z"};
@@ -63,17 +63,15 @@ private:
 
 LaunchConfig read_config(nb::handle config, const std::string& label, Arrays& arrays) {
     // The order of the fields of `cubind.LaunchConfig`, which is a tuple too.
-    enum Item : Py_ssize_t { Grid, Block, SharedBytes, Stream, Cluster, Cooperative, Dependent, Priority, Device };
+    enum Item : std::uint8_t { Grid, Block, SharedBytes, Stream, Cluster, Cooperative, Dependent, Priority, Device };
     const ConfigReader reader(label);
-    const Py_ssize_t count = PyTuple_Check(config.ptr()) ? PyTuple_GET_SIZE(config.ptr()) : 0;
+    const std::size_t count = PyTuple_Check(config.ptr()) ? tuple_size(config) : 0;
     const bool has_options = config.type().is(hooks().launch_config);
     if (count <= Block || (count > Cluster && !has_options)) {
         reader.refuse("its first argument must be (grid, block), with shared bytes and a stream after them if needed, "
                       "or a cubind.LaunchConfig");
     }
-    const auto item = [&](Item which) {
-        return nb::handle(which < count ? PyTuple_GET_ITEM(config.ptr(), which) : Py_None);
-    };
+    const auto item = [&](Item which) { return which < count ? tuple_item(config, which) : nb::handle(Py_None); };
 
     LaunchConfig result{reader.sizes(item(Grid), "grid"), reader.sizes(item(Block), "block")};
     if (count > SharedBytes) {

@@ -23,11 +23,12 @@ std::string first_lines(const std::vector<std::string>& lines) {
 /// One launch. What it needs is on the stack, unless the kernel's parameters are unusually large.
 class Launcher::Call {
 public:
-    /// `arguments` starts with the config.
-    Call(const Launcher& launcher, std::span<PyObject*> arguments, nb::handle keywords)
+    /// `arguments` is a tuple that starts with the config.
+    Call(const Launcher& launcher, nb::handle arguments, nb::handle keywords)
         : launcher_(launcher), keywords_(keywords), arrays_(memory_, launcher.action_),
-          config_(read_config(arguments.empty() ? Py_None : arguments.front(), launcher.label_, arrays_)),
-          positional_(arguments.subspan(1)) {}
+          config_(
+              read_config(tuple_size(arguments) == 0 ? Py_None : tuple_item(arguments, 0), launcher.label_, arrays_)),
+          arguments_(arguments), positional_count_(tuple_size(arguments) - 1) {}
 
     void run() {
         const Signature& signature = launcher_.candidates_.size() == 1 ? *launcher_.candidates_.front() : choose();
@@ -48,12 +49,14 @@ private:
     /// Finds each parameter's value, or says why it cannot.
     std::optional<std::string> match(const Signature& signature) {
         const std::vector<Member>& parameters = signature.parameters;
-        if (positional_.size() > parameters.size()) {
+        if (positional_count_ > parameters.size()) {
             return concat("it takes ", parameters.size(), " arguments after the config (", names_of(parameters),
-                          "), and was given ", positional_.size());
+                          "), and was given ", positional_count_);
         }
-        values_.assign(positional_.begin(), positional_.end());
-        values_.resize(parameters.size());
+        values_.assign(parameters.size(), nullptr);
+        for (std::size_t i = 0; i < positional_count_; ++i) {
+            values_[i] = tuple_item(arguments_, i + 1).ptr();
+        }
         PyObject* key = nullptr;
         PyObject* value = nullptr;
         for (Py_ssize_t at = 0; keywords_ && PyDict_Next(keywords_.ptr(), &at, &key, &value) != 0;) {
@@ -98,7 +101,7 @@ private:
         unsigned total = 0;
         for (std::size_t i = 0; i < values_.size(); ++i) {
             const Member& parameter = signature.parameters[i];
-            if (values_[i] == parameter.default_value.ptr() && i >= positional_.size()) {
+            if (values_[i] == parameter.default_value.ptr() && i >= positional_count_) {
                 continue;
             }
             const std::optional<unsigned> each =
@@ -163,7 +166,8 @@ private:
     nb::handle keywords_;
     Arrays arrays_;
     LaunchConfig config_;
-    std::span<PyObject*> positional_;
+    nb::handle arguments_;
+    std::size_t positional_count_;
     std::pmr::vector<PyObject*> values_{&memory_};
     // Braces would make an argument of the resource.
     std::pmr::vector<detail::Argument> encoded_ = std::pmr::vector<detail::Argument>(&memory_);
@@ -178,8 +182,7 @@ Launcher::Launcher(Module& module, std::string label, const std::vector<std::siz
 }
 
 void Launcher::launch(nb::handle arguments, nb::handle keywords) const {
-    const auto count = static_cast<std::size_t>(PyTuple_GET_SIZE(arguments.ptr()));
-    Call(*this, {PySequence_Fast_ITEMS(arguments.ptr()), count}, keywords).run();
+    Call(*this, arguments, keywords).run();
 }
 
 } // namespace cubind::python

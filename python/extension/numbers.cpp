@@ -56,7 +56,7 @@ bool write_floating(nb::handle number, void* bytes) {
 } // namespace
 
 nb::object as_number(nb::handle object) {
-    if (PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr())) {
+    if (PyFloat_CheckExact(object.ptr()) || PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr())) {
         return nb::borrow(object);
     }
     nb::object number = hooks().plain_number(object);

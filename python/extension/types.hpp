@@ -59,6 +59,16 @@ struct Type {
     return PyObject_TypeCheck(value.ptr(), reinterpret_cast<PyTypeObject*>(python_class.ptr())) != 0;
 }
 
+/// The size of what is known to be a tuple. Unlike `PyTuple_Size`, it costs no call.
+[[nodiscard]] inline std::size_t tuple_size(nb::handle tuple) {
+    return static_cast<std::size_t>(reinterpret_cast<PyVarObject*>(tuple.ptr())->ob_size);
+}
+
+/// The index must be in range.
+[[nodiscard]] inline nb::handle tuple_item(nb::handle tuple, std::size_t index) {
+    return PyTuple_GetItem(tuple.ptr(), static_cast<Py_ssize_t>(index));
+}
+
 /// The place of the member that a Python string names, or the count of the members.
 [[nodiscard]] inline std::size_t place_of(const std::vector<Member>& members, nb::handle key) {
     for (const bool by_text : {false, true}) {

@@ -3,11 +3,13 @@ if(NOT CUBIND_PYTHON)
     return()
 endif()
 
-nanobind_add_module(fake_device NOMINSIZE NB_SUPPRESS_WARNINGS fake_device.cpp)
+add_library(fake_device MODULE fake_device.cpp)
+nanobind_extension(fake_device)
+nanobind_set_visibility(fake_device)
 _cubind_own_target(fake_device)
 target_compile_options(fake_device PRIVATE -O0)
 target_include_directories(fake_device PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/src")
-target_link_libraries(fake_device PRIVATE cubind::testing cubind::toolkit_headers)
+target_link_libraries(fake_device PRIVATE cubind_nanobind cubind::testing cubind::toolkit_headers)
 
 # The generator's own cases, which are declared with PYTHON.
 set(path "${PROJECT_BINARY_DIR}/python" "$<TARGET_FILE_DIR:fake_device>")
