@@ -1,4 +1,4 @@
-# add_cuda_module(), which docs/cmake.md describes.
+# add_cuda_module(), which docs/reference/cmake.md describes.
 
 include_guard(GLOBAL)
 include("${CMAKE_CURRENT_LIST_DIR}/cubind-module-arguments.cmake")

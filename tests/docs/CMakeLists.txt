@@ -1,6 +1,6 @@
 # Writes the tutorial's blocks that start with the comment "// <name>" to a file of that name.
 set(tutorial "${CMAKE_CURRENT_BINARY_DIR}/tutorial")
-set(tutorial_page "${PROJECT_SOURCE_DIR}/docs/tutorial.md")
+set(tutorial_page "${PROJECT_SOURCE_DIR}/docs/start/tutorial.md")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${tutorial_page}")
 foreach(name heat.cu simulate.hpp simulate_test.cpp)
     file(READ "${tutorial_page}" rest)
@@ -20,7 +20,8 @@ add_test(NAME "docs: the tutorial's test passes" COMMAND tutorial_test)
 # The manual's snippets may include the tutorial's <heat.hpp>, the first sample's <scale.hpp> and every public header.
 set(folders "$<TARGET_PROPERTY:heat,INTERFACE_INCLUDE_DIRECTORIES>"
     "$<TARGET_PROPERTY:scale,INTERFACE_INCLUDE_DIRECTORIES>" "${PROJECT_SOURCE_DIR}/kernels/include")
-file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/*.md" "${PROJECT_SOURCE_DIR}/*.md")
+file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/*.md" "${PROJECT_SOURCE_DIR}/docs/*/*.md"
+    "${PROJECT_SOURCE_DIR}/*.md")
 foreach(page IN LISTS pages)
     get_filename_component(name "${page}" NAME_WE)
     add_test(NAME docs.${name}

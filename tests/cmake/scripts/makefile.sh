@@ -2,7 +2,7 @@
 source "$(dirname "$0")/common.sh"
 
 cp "$cases"/makefile/* "$root/samples/scale/scale.cu" .
-[[ $(<"$root/docs/manifest.md") == *"$(<Makefile)"* ]] || fail "the manual has another Makefile"
+[[ $(<"$root/docs/reference/options.md") == *"$(<Makefile)"* ]] || fail "the manual has another Makefile"
 # Make has no way to quote what pkg-config prints.
 ln -s "$prefix" plain
 PKG_CONFIG_PATH=$(dirname "$(find "$work/plain/" -name cubind.pc)")
