@@ -47,6 +47,7 @@ _cubind_add_group(cubind_kernels planning
     src/layout.cpp
     src/metadata.cpp
     src/plan.cpp
+    src/planner.cpp
     src/tiled_candidates.cpp
     src/untiled_candidates.cpp)
 _cubind_add_group(cubind_kernels launching

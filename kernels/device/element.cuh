@@ -57,8 +57,8 @@ __device__ inline std::size_t thread_index() {
     return block_index() * blockDim.x + threadIdx.x;
 }
 
-/// Waits for the kernel ahead, if this is a dependent launch. A kernel calls it before it reads or writes global
-/// memory.
+/// Waits for the kernel ahead, if this is a dependent launch. `Replay` overlaps a kernel that uses this only if every
+/// path through its code calls it before any access to global memory, and before the end.
 __device__ inline void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");

@@ -28,16 +28,16 @@ __device__ void init_barriers(Ring ring, unsigned warp) {
     __syncwarp();
 }
 
-/// Every warp calls this as late as it can before a part. The first time, it waits for the barriers to be ready and for
-/// the kernel ahead.
+/// Every warp calls this as late as it can before a part. It waits for the kernel ahead, and the first time for the
+/// barriers to be ready.
 __device__ inline void await_start(const HopperTiling& tiling, const Part& part) {
     if (part.is_first) {
         __barrier_sync(0);
         if (tiling.peers == 2) {
             meet_cluster();
         }
-        await_earlier_kernels();
     }
+    await_earlier_kernels();
 }
 
 /// One warp cannot ask for narrow slices as fast as they are multiplied, so the feeding warps take them in turn. Boxes
@@ -296,6 +296,7 @@ __global__ void __launch_bounds__(2 * HopperShape::most_rows + 32 * (1 + HopperS
             meet_cluster();
         }
     }
+    await_earlier_kernels(); // Every block has a part, and so has waited, but the analysis cannot tell.
     // A block must outlive its partner's last arrival at its barriers.
     if (tiling.peers == 2) {
         meet_cluster();

@@ -56,13 +56,14 @@ __device__ void for_each_term(const ThinWork<T>& work, const T* line, std::size_
 template <int Width, class T>
 __device__ void sum_along_terms(const ThinWork<T>& work, ThinSums<T>& sums) {
     Sum<T> sum = 0;
-    if (threadIdx.y < work.outputs) {
-        const T* line = work.matrix + threadIdx.y * work.output_stride;
-        // In a dependent launch, the matrix is on its way while the kernel ahead finishes.
-        if (const unsigned term = threadIdx.x * (128 / sizeof(T)); term < work.terms) {
-            prefetch_to_l2(line + term);
-        }
-        await_earlier_kernels();
+    const bool has_output = threadIdx.y < work.outputs;
+    const T* line = work.matrix + threadIdx.y * work.output_stride;
+    // In a dependent launch, the matrix is on its way while the kernel ahead finishes.
+    if (const unsigned term = threadIdx.x * (128 / sizeof(T)); has_output && term < work.terms) {
+        prefetch_to_l2(line + term);
+    }
+    await_earlier_kernels();
+    if (has_output) {
         for_each_term<Width, Width>(work, line, threadIdx.x * Width, blockDim.x * Width,
                                     [&](const auto& a, const auto& b) {
 #pragma unroll
@@ -125,7 +126,7 @@ __global__ void __launch_bounds__(ThinShape::threads, 1)
     const std::size_t first = block_index() % parts * outputs;
     const std::size_t batch = block_index() / parts;
     if (batch >= product.batches) {
-        return;
+        return await_earlier_kernels();
     }
     const BatchOffsets offsets = locate_batch(product, batch);
     const T* left = reinterpret_cast<const T*>(lhs) + offsets.lhs;

@@ -2,9 +2,7 @@
 
 #include "src/candidates.hpp"
 
-#include <array>
 #include <bit>
-#include <cstring>
 
 namespace cubind::kernels::detail {
 namespace {
@@ -44,46 +42,10 @@ Candidate find_fastest(const ProductPlan& plan, const Abilities& device, std::ve
     return fastest.best();
 }
 
-/// Weighing can take as long as a launch, and programs repeat a few shapes.
-class RecentChoices {
-public:
-    const Choice& find(const ProductPlan& plan, const Abilities& device) {
-        for (const Entry& entry : entries_) {
-            if (entry.device == device && is_alike(entry.plan, plan)) {
-                return entry.fastest;
-            }
-        }
-        Entry& oldest = entries_[added_++ % entries_.size()];
-        oldest = {plan, device, choice_of(plan, find_fastest(plan, device))};
-        return oldest.fastest;
-    }
-
-private:
-    struct Entry {
-        ProductPlan plan{};
-        Abilities device;
-        Choice fastest;
-    };
-
-    /// Of an operand's address only its alignment counts, and of the output nothing.
-    static bool is_alike(const ProductPlan& one, const ProductPlan& other) {
-        const Product& left = one.product;
-        const Product& right = other.product;
-        return one.dtype == other.dtype && one.lhs.address % 16 == other.lhs.address % 16 &&
-               one.rhs.address % 16 == other.rhs.address % 16 && one.workspace_bytes == other.workspace_bytes &&
-               std::memcmp(&left, &right, offsetof(Product, out)) == 0 && left.rank == right.rank &&
-               std::memcmp(left.axes, right.axes, left.rank * sizeof(BatchAxis)) == 0;
-    }
-
-    std::array<Entry, 16> entries_;
-    std::size_t added_ = 0;
-};
-
 } // namespace
 
 Choice choose_product(const ProductPlan& plan, const Abilities& device) {
-    thread_local RecentChoices recent;
-    return recent.find(plan, device);
+    return choice_of(plan, find_fastest(plan, device));
 }
 
 std::vector<Choice> all_choices(const ProductPlan& plan, const Abilities& device) {

@@ -17,8 +17,6 @@ struct Abilities {
     /// Of the portable module's image.
     int tier = 0;
     bool hopper = false;
-
-    friend bool operator==(const Abilities&, const Abilities&) = default;
 };
 
 enum class Path {

@@ -1,7 +1,5 @@
 #include "src/device_code.hpp"
 
-#include "src/tensor_maps.hpp"
-
 #include <cubind/dispatch.hpp>
 #include <cubind/profile.hpp>
 
@@ -106,9 +104,9 @@ GraphNode DeviceCode::launch_product(const Queue& queue, const ProductPlan& plan
     if (!hopper_ || !choice.is_hopper()) {
         return launch_portable(queue, plan.dtype, choice.path, launch);
     }
-    const TensorMap lhs = operand_map(launch.lhs, plan.dtype, launch.product, &Product::lhs, choice);
-    const TensorMap rhs = operand_map(launch.rhs, plan.dtype, launch.product, &Product::rhs, choice);
-    const std::optional<TensorMap> out = result_map(launch.out, plan.dtype, launch.product, choice);
+    const EncodedMap lhs = maps_.of_operand(launch.lhs, plan.dtype, launch.product, &Product::lhs, choice);
+    const EncodedMap rhs = maps_.of_operand(launch.rhs, plan.dtype, launch.product, &Product::rhs, choice);
+    const std::optional<EncodedMap> out = maps_.of_result(launch.out, plan.dtype, launch.product, choice);
     HopperTiling tiling = choice.tiling;
     tiling.strips = out ? tiling.strips : 0;
     const auto run = [&]<class T, bool Widens>() {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "src/choice.hpp"
+#include "src/tensor_maps.hpp"
 
 #include <cubind_hopper.hpp>
 #include <cubind_portable.hpp>
@@ -36,6 +36,7 @@ private:
     portable::Kernels portable_;
     std::optional<hopper::Kernels> hopper_;
     Abilities abilities_;
+    TensorMaps maps_;
 };
 
 } // namespace cubind::kernels::detail

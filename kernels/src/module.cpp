@@ -1,4 +1,5 @@
 #include "src/device_code.hpp"
+#include "src/planner.hpp"
 
 #include <cubind/kernels/module.hpp>
 
@@ -16,6 +17,8 @@ void detail::check_dtype(const Scalar& value, DType buffer) {
 
 struct Module::State : detail::DeviceCode {
     using DeviceCode::DeviceCode;
+
+    detail::Planner planner{abilities()};
 };
 
 Module Module::create(const Context& context) {
@@ -43,9 +46,9 @@ GraphNode Module::const_set(const Queue& queue, MemoryRef<void> out, const Layou
 GraphNode Module::matmul(const Queue& queue, DType dtype, DType result, MemoryRef<const void> lhs,
                          MemoryRef<const void> rhs, MemoryRef<void> out, const ProductLayout& layout,
                          const ProductOptions<>& options) const {
-    const detail::ProductPlan plan =
-        detail::plan_product({dtype, result}, layout, bytes_of(lhs), bytes_of(rhs), bytes_of(out), options);
-    return state_->multiply(queue, plan, detail::choose_product(plan, state_->abilities()), {lhs, rhs, out, options});
+    const auto [plan, choice] =
+        state_->planner.plan({dtype, result}, layout, bytes_of(lhs), bytes_of(rhs), bytes_of(out), options);
+    return state_->multiply(queue, plan, choice, {lhs, rhs, out, options});
 }
 
 GraphNode Module::dot(const Queue& queue, DType dtype, MemoryRef<const void> lhs, MemoryRef<const void> rhs,

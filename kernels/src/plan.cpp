@@ -107,6 +107,14 @@ void check_apart(const ProductPlan& plan, Bytes bias, Bytes workspace) {
     }
 }
 
+/// Puts `part` at element `offset` of the buffer, and returns whether it fits there.
+bool place(Bytes& part, Bytes buffer, std::size_t offset, std::size_t width) {
+    std::size_t start = 0;
+    const bool wraps = part.size != 0 && __builtin_mul_overflow(offset, width, &start);
+    part.address = buffer.address + start;
+    return !wraps && (buffer.size & (width - 1)) == 0 && start <= buffer.size && part.size <= buffer.size - start;
+}
+
 /// `starts` has the bits of the first result's index and the bias's, counted from address 0.
 unsigned aligned_run(const Product& product, std::size_t starts) {
     starts |= product.n | product.out.row_stride;
@@ -205,6 +213,19 @@ ProductPlan plan_product(ProductTypes types, const ProductLayout& layout, Bytes 
     }
     product.out.run = aligned_run(product, (plan.out.address | bias.address) / size_of(types.result));
     return plan;
+}
+
+void move_plan(ProductPlan& plan, ProductTypes types, const ProductLayout& layout, Bytes lhs, Bytes rhs, Bytes out,
+               const ProductOptions<>& options) {
+    const std::size_t width = size_of(types.operands);
+    if (!place(plan.lhs, lhs, layout.lhs.offset, width) || !place(plan.rhs, rhs, layout.rhs.offset, width) ||
+        !place(plan.out, out, options.out_layout ? options.out_layout->offset : 0, size_of(types.result))) {
+        plan = plan_product(types, layout, lhs, rhs, out, options); // It throws, and names the cause.
+    }
+    if (plan.out.size != 0) {
+        check_apart(plan, options.bias ? bytes_of(*options.bias) : Bytes{}, bytes_of(options.workspace));
+        plan.product.out.scale = options.scale;
+    }
 }
 
 Product into_workspace(Product product) {

@@ -43,6 +43,11 @@ struct ProductPlan {
 ProductPlan plan_product(ProductTypes types, const ProductLayout& layout, Bytes lhs, Bytes rhs, Bytes out,
                          const ProductOptions<>& options = {});
 
+/// Makes a plan that of another call, which differs only in its scale, its offsets and its buffers, and whose elements
+/// are aligned alike. Throws what `plan_product` would for that call.
+void move_plan(ProductPlan& plan, ProductTypes types, const ProductLayout& layout, Bytes lhs, Bytes rhs, Bytes out,
+               const ProductOptions<>& options);
+
 /// The same product, with each block's share of the sums going to a workspace as it is.
 Product into_workspace(Product product);
 

@@ -5,7 +5,7 @@ target_compile_options(kernels_reference PRIVATE -O2)
 target_include_directories(kernels_reference PUBLIC .. PRIVATE "${PROJECT_SOURCE_DIR}/kernels")
 target_link_libraries(kernels_reference PUBLIC cubind::kernels PRIVATE cubind_portable cubind_hopper)
 
-cubind_add_test(kernels_planning SOURCES layouts.cpp module.cpp plans.cpp LIBRARIES cubind::kernels standin_driver)
+cubind_add_test(kernels_planning SOURCES layouts.cpp module.cpp plans.cpp repeated_products.cpp LIBRARIES cubind::kernels standin_driver)
 target_include_directories(kernels_planning PRIVATE "${PROJECT_SOURCE_DIR}/kernels")
 
 cubind_add_test(kernels_gpu GPU SOURCES const_set.cpp options.cpp products.cpp queues.cpp LIBRARIES kernels_reference)

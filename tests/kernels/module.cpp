@@ -6,7 +6,6 @@
 namespace cubind::test {
 namespace {
 
-/// Older than 9.0, since the stand-in makes no tensor maps.
 struct OnStandin {
     OnStandin() { standin::reset({.devices = {80}}); }
 };
