@@ -1,7 +1,8 @@
 # Settings for the targets that cubind itself builds. Nothing here reaches a user's.
 
 function(_cubind_own_target target)
-    target_compile_features(${target} PUBLIC cxx_std_20)
+    # The public headers ask less of a user than the sources need.
+    target_compile_features(${target} PRIVATE cxx_std_20 INTERFACE cxx_std_17)
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion)
     set_target_properties(${target} PROPERTIES
         CXX_EXTENSIONS OFF

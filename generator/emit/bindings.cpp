@@ -15,6 +15,10 @@ namespace {
 constexpr std::string_view header_layout = R"({banner}
 #pragma once
 
+#include <cubind/detail/standard.hpp>
+
+#if __cplusplus >= 201703L // An older standard gets one error, from the header above.
+
 #include <cubind/bindings/kernels.hpp>
 
 {includes}
@@ -81,6 +85,8 @@ __attribute__((used, retain)) static const auto* const cubind_images_in_use = &{
 }} // namespace {scope}
 
 #pragma GCC diagnostic pop
+
+#endif
 )";
 
 constexpr std::string_view source_layout = R"({banner}

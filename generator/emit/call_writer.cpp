@@ -57,7 +57,10 @@ void CallWriter::take_as_given(std::size_t parameter, const std::string& type) {
 }
 
 void CallWriter::take_exactly(std::size_t parameter) {
-    take_as_given(parameter, fmt::format("::cubind::bindings::Exactly<{}> auto&&", checked_type(parameter)));
+    const std::string given = claim(fmt::format("Given{}", parameter + 1));
+    template_parameters_.push_back("class " + given);
+    require(fmt::format("::cubind::bindings::Exactly<{}, {}>", given, checked_type(parameter)));
+    take_as_given(parameter, given + "&&");
 }
 
 void CallWriter::drop_default(std::size_t parameter) {
@@ -130,7 +133,13 @@ std::string CallWriter::write(const std::string& index) const {
         }
         passed.push_back(given_as.empty() ? name : fmt::format("static_cast<{}>({})", type, name));
     }
-    return fmt::format("    CUBIND_LOCAL ::cubind::GraphNode\n{}{}    }}\n",
+    const std::string head = template_parameters_.empty() ? "" : wrapped("    template <", template_parameters_, ">");
+    // Not `enable_if_t`, whose failure g++ explains only once in a file.
+    const std::string result = conditions_.empty()
+                                   ? "::cubind::GraphNode"
+                                   : fmt::format("typename ::std::enable_if<({}), ::cubind::GraphNode>::type",
+                                                 join(conditions_, " &&\n" + std::string(44, ' ')));
+    return fmt::format("{}    CUBIND_LOCAL {}\n{}{}    }}\n", head, result,
                        wrapped("    " + kernel_.name + "(", declared, ") const {"),
                        wrapped("        return ::cubind::bindings::call(", passed, ");"));
 }

@@ -30,6 +30,8 @@ public:
     /// Takes only an argument that needs no conversion in C++.
     void take_exactly(std::size_t parameter);
     void drop_default(std::size_t parameter);
+    /// The method exists only where this condition on its template parameters holds.
+    void require(std::string condition) { conditions_.push_back(std::move(condition)); }
 
     /// Whether one argument could convert both to this parameter and to the different one that an overload has there.
     [[nodiscard]] bool has_rival(std::size_t parameter, const Kernel& overload) const;
@@ -49,6 +51,9 @@ private:
     const Kernel& kernel_;
     std::vector<std::string> parameters_;
     std::vector<Choice> choices_;
+    /// Those that `take_exactly` has added.
+    std::vector<std::string> template_parameters_;
+    std::vector<std::string> conditions_;
     std::size_t first_default_;
     std::set<std::string> taken_;
     HostNames::Hides hides_;

@@ -24,7 +24,8 @@ std::string emit_includes(const Interface& interface, const HostNames& names) {
         headers.insert(declaration.header);
         headers.insert(declaration.borrowed_headers.begin(), declaration.borrowed_headers.end());
         const std::vector<Field>& fields = declaration.record.fields;
-        if (std::any_of(fields.begin(), fields.end(), [](const Field& field) { return field.outline != Type{}; })) {
+        if (std::any_of(fields.begin(), fields.end(), [](const Field& field) { return field.outline != Type{}; }) ||
+            (is_from_host_headers(declaration) && !declaration.enumerators.empty())) {
             headers.insert("<cubind/bindings/shared_types.hpp>");
         }
         if (needs_constructor_guard(declaration)) {

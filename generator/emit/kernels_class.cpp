@@ -148,7 +148,6 @@ private:
         std::vector<std::string> arguments = claim_parameters(call);
         std::vector<std::string> head = template_head(family_, arguments, context_.names, call.hides());
         std::map<std::size_t, std::string> given_types;
-        std::vector<std::string> conditions;
         if (deduces) {
             head.resize(given_count(group));
             arguments.resize(head.size());
@@ -157,7 +156,7 @@ private:
             const std::size_t first = arguments.size();
             const std::size_t count = family_.parameters.back().is_pack ? 1 : group[0]->arguments.size() - first;
             head.push_back("class... " + further);
-            conditions.push_back(fmt::format("sizeof...({}) < {}", further, count));
+            call.require(fmt::format("sizeof...({}) < {}", further, count));
             for (std::size_t i = first; i < group[0]->arguments.size(); ++i) {
                 const Deduction from = deduction(*group[0], i).value_or(Deduction{});
                 const std::string& given = given_types[from.parameter] =
@@ -177,16 +176,14 @@ private:
             head.push_back(fmt::format("class {} = {}", tag, deduced));
         }
         vary(call, group, tag);
-        conditions.push_back(counts_differ
-                                 ? fmt::format("::cubind::bindings::Takes<{}, {}>", tag, kernel.parameters.size())
-                                 : fmt::format("::cubind::bindings::is_in_exports<{}>", tag));
+        call.require(counts_differ ? fmt::format("::cubind::bindings::Takes<{}, {}>", tag, kernel.parameters.size())
+                                   : fmt::format("::cubind::bindings::is_in_exports<{}>", tag));
         for (const auto& [parameter, given] : given_types) {
             call.take_from_tag(parameter, tag);
-            conditions.push_back(fmt::format("::cubind::bindings::converts<{}, {}, {}>", given, tag, parameter));
+            call.require(fmt::format("::cubind::bindings::converts<{}, {}, {}>", given, tag, parameter));
             call.take_as_given(parameter, given + "&&");
         }
-        return fmt::format("{}        requires({})\n{}", wrapped("    template <", head, ">"),
-                           join(conditions, " &&\n                 "), call.write(tag + "::cubind_index"));
+        return wrapped("    template <", head, ">") + call.write(tag + "::cubind_index");
     }
 
     /// Catches a call to an instance that is not bound. The compiler's message shows what `AddToExports` stands for.
@@ -199,10 +196,11 @@ private:
         if (!family_.parameters.back().is_pack) {
             head.emplace_back("int&...");
         }
-        return fmt::format("    template <{}, class {} = {}>\n        requires ::cubind::bindings::is_missing<{}>\n"
-                           "    void {}(const ::cubind::Queue&, const ::cubind::LaunchConfig&, ...) const = delete; // "
-                           "Not in EXPORTS.\n",
-                           join(head, ", "), call.claim("AddToExports"), tag, tag, family_.name);
+        return fmt::format(
+            "    template <{}, class {} = {}>\n    ::std::enable_if_t<::cubind::bindings::is_missing<{}>>\n"
+            "    {}(const ::cubind::Queue&, const ::cubind::LaunchConfig&, ...) const = delete; // "
+            "Not in EXPORTS.\n",
+            join(head, ", "), call.claim("AddToExports"), tag, tag, family_.name);
     }
 
     const CallContext& context_;

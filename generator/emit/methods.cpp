@@ -72,8 +72,8 @@ private:
                 // Deduced and taken by value, so that the method still converts to a member pointer of the kernel's
                 // types.
                 const std::string spelled = names_.spell(type, "", hides_);
-                result.template_parameters.push_back(
-                    fmt::format("::cubind::bindings::NumberFor<{0}> {1} = {0}", spelled, given_types_[i]));
+                result.template_parameters.push_back(fmt::format(
+                    "class {1} = {0}, ::cubind::bindings::IfNumberFor<{1}, {0}> = 0", spelled, given_types_[i]));
                 declared = given_types_[i] + " " + parameters_[i];
                 result.passed[i] = fmt::format("module_.number<{}>({}, {}, {})", spelled, parameters_[i], index_, i);
             } else if (parameters[i].alignment > largest_plain_alignment) {

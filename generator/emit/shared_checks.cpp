@@ -76,6 +76,9 @@ private:
             declarations += heading + ";\n";
             definitions += fmt::format("{} {{\n{}}}\n\n", heading, check_members(key));
         }
+        for (const std::string& name : sought_) {
+            declarations += fmt::format("template <class T> using cubind_member_{0} = decltype(T::{0});\n", name);
+        }
         shielded_.erase("defined");
         const auto [hide, restore] = shield_from_macros(shielded_);
         return fmt::format(fmt::runtime(checks_layout), fmt::arg("hide", hide), fmt::arg("declarations", declarations),
@@ -96,6 +99,12 @@ private:
         return entry->second;
     }
 
+    /// The condition that `T` has a field or an enumerator of this name.
+    std::string has_member(const std::string& name) {
+        sought_.insert(name);
+        return fmt::format("cubind::bindings::has<cubind_member_{}, T>", name);
+    }
+
     std::string check_members(const std::string& key) {
         const Declaration& type = declarations_.at(key);
         const bool is_outlined = type.kind == Declaration::Kind::Outlined;
@@ -104,10 +113,12 @@ private:
         std::vector<std::string> has_field;
         for (const Field& field : type.record.fields) {
             shielded_.insert(field.name);
-            has_field.push_back(fmt::format("requires {{ T::{}; }}", field.name));
+            if (is_outlined) {
+                has_field.push_back(has_member(field.name));
+            }
             text += check_field(is_outlined ? "        " : "    ", field, subject + "::" + field.name);
         }
-        if (is_outlined && !has_field.empty()) {
+        if (!has_field.empty()) {
             // A type with none of these fields is the host's stand-in, and has only its size in common.
             text =
                 fmt::format("    if constexpr ({}) {{\n{}    }}\n", join(has_field, " ||\n                  "), text);
@@ -117,7 +128,7 @@ private:
             const std::string literal = integer_literal(value, type.enum_base);
             const std::string condition = fmt::format("static_cast<{}long long>(T::{}) == {}",
                                                       literal.ends_with('U') ? "unsigned " : "", name, literal);
-            text += fmt::format("    if constexpr (requires {{ T::{}; }})\n{}", name,
+            text += fmt::format("    if constexpr ({})\n{}", has_member(name),
                                 assertion("        ", condition, fmt::format("{}::{}", subject, name)));
         }
         return text;
@@ -167,6 +178,7 @@ private:
     std::map<std::string, std::string> functions_;
     std::set<std::string> function_names_{"check_all"};
     std::set<std::string> shielded_{"T"};
+    std::set<std::string> sought_;
 };
 
 } // namespace

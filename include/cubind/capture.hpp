@@ -22,10 +22,8 @@ public:
 
     /// Records what other code queues, such as NCCL, Thrust or `<<<>>>`: `queue_work` is called with a capturing
     /// `StreamRef`, at each run of a `Replay`. It must not use this scope.
-    template <class QueueWork>
-    void foreign(QueueWork&& queue_work, int line = __builtin_LINE())
-        requires std::is_invocable_v<QueueWork&, const StreamRef&>
-    {
+    template <class QueueWork, detail::If<std::is_invocable_v<QueueWork&, const StreamRef&>> = 0>
+    void foreign(QueueWork&& queue_work, int line = __builtin_LINE()) {
         begin_key_at<void>(queue_work, line);
         record_foreign(queue_work, false);
     }
@@ -34,10 +32,8 @@ public:
     /// depends on. It calls `queue_work` again in the second run and now and then after, and throws `CaptureViolation`
     /// if the work has changed. A key is a plain value or pointer, a string or vector of those, a buffer (its address
     /// and size), or a tuple of keys.
-    template <class Key, class QueueWork>
-    void foreign(const Key& key, QueueWork&& queue_work, int line = __builtin_LINE())
-        requires std::is_invocable_v<QueueWork&, const StreamRef&>
-    {
+    template <class Key, class QueueWork, detail::If<std::is_invocable_v<QueueWork&, const StreamRef&>> = 0>
+    void foreign(const Key& key, QueueWork&& queue_work, int line = __builtin_LINE()) {
         begin_key_at<Key>(queue_work, line);
         add_to_key(key);
         record_foreign(queue_work, true);
@@ -62,7 +58,7 @@ private:
     /// Keys or callbacks of different types, different functions, and calls on different lines never share a capture.
     template <class Key, class QueueWork>
     static void begin_key_at(QueueWork& queue_work, int line) {
-        static constinit char type = 0;
+        static char type = 0;
         begin_key(&type);
         add_to_key(line);
         if constexpr (std::is_pointer_v<std::decay_t<QueueWork>>) {
@@ -70,27 +66,39 @@ private:
         }
     }
 
+    // Each of these compiles for one kind of key.
+    template <class Key>
+    using LikeVector = decltype(std::declval<const Key&>().begin() + std::declval<const Key&>().size());
+    template <class Key>
+    using LikeStdSpan = decltype(Key::extent);
+    template <class Key>
+    using LikeTuple = decltype(std::tuple_size<Key>::value);
+
+    template <class Key, std::size_t... index>
+    static void add_parts_to_key(const Key& key, std::index_sequence<index...>) {
+        using std::get;
+        (add_to_key(get<index>(key)), ...);
+    }
+
     template <class Key>
     static void add_to_key(const Key& key) {
-        if constexpr (detail::OnDevice<const Key>) {
+        if constexpr (detail::is_on_device<const Key>) {
             const MemoryRef<const void> memory(key);
             add_to_key(memory.address());
             add_to_key(memory.size());
-        } else if constexpr (requires { key.pinned_owner(); }) {
+        } else if constexpr (detail::compiles<detail::PinnedOwnerOf, const Key>) {
             add_to_key(static_cast<const void*>(key.data()));
             add_to_key(key.size());
-        } else if constexpr (requires { key.begin() + key.size(); }) {
-            static_assert(
-                !requires { Key::extent; }, "as a key, a std::span could mean its address or its elements; "
-                                            "give its data() and size(), or a vector");
+        } else if constexpr (detail::compiles<LikeVector, Key>) {
+            static_assert(!detail::compiles<LikeStdSpan, Key>,
+                          "as a key, a std::span could mean its address or its elements; "
+                          "give its data() and size(), or a vector");
             add_to_key(key.size());
             for (const auto& part : key) {
                 add_to_key(part);
             }
-        } else if constexpr (requires { std::tuple_size<Key>::value; }) {
-            [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-                (add_to_key(get<Index>(key)), ...);
-            }(std::make_index_sequence<std::tuple_size<Key>::value>());
+        } else if constexpr (detail::compiles<LikeTuple, Key>) {
+            add_parts_to_key(key, std::make_index_sequence<std::tuple_size<Key>::value>());
         } else {
             static_assert(!std::is_same_v<Key, const char*>,
                           "as a key, give text as a std::string_view, and an address as a const void*");

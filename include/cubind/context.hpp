@@ -82,6 +82,7 @@ public:
 
     /// Handles on one device are equal, whatever their profiles.
     bool operator==(const Context& other) const;
+    bool operator!=(const Context& other) const { return !(*this == other); }
 
 private:
     friend detail::Access;

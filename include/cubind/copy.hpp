@@ -20,7 +20,7 @@ GraphNode fill(const Region& destination, const void* value, const Queue& queue)
 void download(void* destination, const Region& source, const StreamRef* stream);
 
 template <class Destination>
-concept Fillable = OnDevice<Destination> && !std::is_const_v<Element<Destination>>;
+using IfFillable = If<!std::is_const_v<DeviceElement<Destination>>>;
 
 template <class T>
 std::vector<T> to_vector(const Region& source, const StreamRef* stream) {
@@ -39,38 +39,38 @@ std::vector<T> to_vector(const Region& source, const StreamRef* stream) {
 /// Copies device memory to or from device memory or a contiguous host range, after the earlier work on either end,
 /// whatever its stream, and after that of the default stream. It has finished when it returns. Throws `BufferLength`
 /// unless the lengths are equal, and `Unsupported` if the two overlap in part.
-template <class Destination, detail::CopyableTo<Destination> Source>
+template <class Destination, class Source, detail::IfCopyable<Source, Destination> = 0>
 void copy(Destination&& destination, Source&& source) {
     detail::copy(detail::region(destination), detail::region(source));
 }
 
 /// Queues the copy. Page-locked memory must live until the stream has run it; other host memory is done with on return.
 /// In a capture the graph takes its own copy of a pageable source, and a host destination must be page-locked.
-template <class Destination, detail::CopyableTo<Destination> Source>
+template <class Destination, class Source, detail::IfCopyable<Source, Destination> = 0>
 GraphNode copy(Destination&& destination, Source&& source, const Queue& queue) {
     return detail::copy(detail::region(destination), detail::region(source), queue);
 }
 
 /// Sets every byte to zero, after the same work as a copy with no stream. It has finished when it returns.
-template <detail::Fillable Destination>
+template <class Destination, detail::IfFillable<Destination> = 0>
 void fill_zero(Destination&& destination) {
     detail::fill_zero(detail::region(destination));
 }
 
 /// Queues the fill.
-template <detail::Fillable Destination>
+template <class Destination, detail::IfFillable<Destination> = 0>
 GraphNode fill_zero(Destination&& destination, const Queue& queue) {
     return detail::fill(detail::region(destination), nullptr, queue);
 }
 
 /// Downloads after the same work as a copy with no stream.
-template <detail::OnDevice Source>
+template <class Source, detail::IfOnDevice<Source> = 0>
 [[nodiscard]] auto to_vector(Source&& source) {
     return detail::to_vector<std::remove_cv_t<detail::Element<Source>>>(detail::region(source), nullptr);
 }
 
 /// Downloads after the stream's earlier work, and waits for it. Throws `CaptureViolation` in a capture.
-template <detail::OnDevice Source>
+template <class Source, detail::IfOnDevice<Source> = 0>
 [[nodiscard]] auto to_vector(Source&& source, StreamRef stream) {
     return detail::to_vector<std::remove_cv_t<detail::Element<Source>>>(detail::region(source), &stream);
 }

@@ -2,6 +2,10 @@
 
 // The whole runtime. A generated header already brings what its methods need.
 
+#include <cubind/detail/standard.hpp>
+
+#if __cplusplus >= 201703L // An older standard gets one error, from the header above.
+
 #include <cubind/bindings/kernels.hpp>
 #include <cubind/host_function.hpp>
 #include <cubind/managed_memory.hpp>
@@ -15,3 +19,5 @@
 #include <cubind/texture.hpp>
 #include <cubind/tracked_memory.hpp>
 #include <cubind/tune.hpp>
+
+#endif

@@ -28,8 +28,6 @@ struct Choice {
         }
     }
 
-    friend bool operator==(const Choice&, const Choice&) = default;
-
     Kind kind;
     std::uint64_t magnitude;
 };
@@ -38,7 +36,7 @@ struct Choice {
 
 inline std::size_t place_among(Choice given, std::initializer_list<Choice> choices) {
     for (const Choice& choice : choices) {
-        if (choice == given) {
+        if (choice.kind == given.kind && choice.magnitude == given.magnitude) {
             return static_cast<std::size_t>(&choice - choices.begin());
         }
     }
@@ -46,12 +44,14 @@ inline std::size_t place_among(Choice given, std::initializer_list<Choice> choic
 }
 
 template <class T>
-concept WholeNumber = std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= sizeof(std::uint64_t);
+inline constexpr bool is_whole_number =
+    std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= sizeof(std::uint64_t);
 
 /// Integers of any two types compare. An enum or a `bool` compares only with its own type.
 template <class Given, class Listed>
-concept ComparableChoice = (WholeNumber<Given> && WholeNumber<Listed>) ||
-                           (std::is_same_v<Given, Listed> && (std::is_enum_v<Given> || std::is_same_v<Given, bool>));
+inline constexpr bool are_comparable =
+    (is_whole_number<Given> && is_whole_number<Listed>) ||
+    (std::is_same_v<Given, Listed> && (std::is_enum_v<Given> || std::is_same_v<Given, bool>));
 
 template <class...>
 struct Types {};
@@ -104,8 +104,7 @@ decltype(auto) choose(Body&& body) {
     return SoFar::call(body);
 }
 
-template <class SoFar, class Entry, class... Others, class... Rest>
-    requires(sizeof...(Rest) > 0)
+template <class SoFar, class Entry, class... Others, class... Rest, If<(sizeof...(Rest) > 0)> = 0>
 decltype(auto) choose(OneOf<Entry, Others...> list, Rest&... rest) {
     if constexpr (sizeof...(Others) > 0) {
         if (list.place > 0) {
@@ -118,15 +117,14 @@ decltype(auto) choose(OneOf<Entry, Others...> list, Rest&... rest) {
 } // namespace detail
 
 /// For `dispatch`: the one of `Listed` that `dtype` stands for. Throws `Unsupported`, which lists them, if none is.
-template <HasDType... Listed>
-    requires(sizeof...(Listed) > 0)
+template <class... Listed, detail::If<(sizeof...(Listed) > 0 && (HasDType<Listed> && ...))> = 0>
 [[nodiscard]] detail::OneOf<detail::Types<Listed>...> one_of(DType dtype) {
     return {detail::place_among(detail::Choice::of(dtype), {detail::Choice::of(dtype_of<Listed>)...})};
 }
 
 /// The same for integers, enumerators or `bool`s.
-template <auto... Listed, class Given>
-    requires(sizeof...(Listed) > 0 && (detail::ComparableChoice<Given, decltype(Listed)> && ...))
+template <auto... Listed, class Given,
+          detail::If<(sizeof...(Listed) > 0 && (detail::are_comparable<Given, decltype(Listed)> && ...))> = 0>
 [[nodiscard]] detail::OneOf<detail::Values<Listed>...> one_of(Given value) {
     return {detail::place_among(detail::Choice::of(value), {detail::Choice::of(Listed)...})};
 }
@@ -135,6 +133,8 @@ template <auto... Listed, class Given>
 /// its result. The lambda is compiled for every combination, and must return one type for all.
 ///
 ///     dispatch(one_of<float, __half>(dtype), one_of<64, 128>(size), [&]<class T, int Size>() { ... });
+///
+/// C++17 has no template lambdas, so give an object with such an `operator()` there.
 template <class... Arguments>
 decltype(auto) dispatch(Arguments&&... lists_then_body) {
     using Types = detail::Types<>;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cubind/detail/standard.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -46,10 +48,10 @@ constexpr int dtype_index() {
 
 /// The types that a `DType` can stand for.
 template <class T>
-concept HasDType = detail::dtype_index<T>() >= 0;
+CUBIND_CONCEPT HasDType = detail::dtype_index<T>() >= 0;
 
 /// `DType::F16` for `__half`, and so on.
-template <HasDType T>
+template <class T, detail::If<HasDType<T>> = 0>
 inline constexpr DType dtype_of = static_cast<DType>(detail::dtype_index<T>());
 
 } // namespace cubind

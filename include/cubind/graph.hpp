@@ -20,7 +20,12 @@ struct TopologySummary {
     std::size_t memcpy_nodes = 0;
     std::size_t memset_nodes = 0;
 
-    friend bool operator==(const TopologySummary&, const TopologySummary&) = default;
+    friend constexpr bool operator==(const TopologySummary& a, const TopologySummary& b) noexcept {
+        return a.nodes == b.nodes && a.root_nodes == b.root_nodes && a.edges == b.edges &&
+               a.kernel_nodes == b.kernel_nodes && a.child_graph_nodes == b.child_graph_nodes &&
+               a.empty_nodes == b.empty_nodes && a.memcpy_nodes == b.memcpy_nodes && a.memset_nodes == b.memset_nodes;
+    }
+    friend constexpr bool operator!=(const TopologySummary& a, const TopologySummary& b) noexcept { return !(a == b); }
 };
 
 /// A read-only view of a graph, which it keeps alive.
@@ -82,13 +87,13 @@ public:
 
     /// Takes what `cubind::copy` takes. The graph keeps its own copy of a host source, unless that is pinned memory,
     /// which each launch reads anew. A host destination must be pinned.
-    template <class Destination, detail::CopyableTo<Destination> Source>
+    template <class Destination, class Source, detail::IfCopyable<Source, Destination> = 0>
     GraphNode add_memcpy_node(Dependencies dependencies, Destination&& destination, Source&& source) {
         return cubind::copy(destination, source, {*this, dependencies});
     }
 
     /// Sets every element. Throws `Unsupported` unless the value's bytes repeat every 1, 2 or 4, as a zero's do.
-    template <detail::Fillable Destination>
+    template <class Destination, detail::IfFillable<Destination> = 0>
     GraphNode add_memset_node(Dependencies dependencies, Destination&& destination,
                               const detail::Stored<detail::Element<Destination>>& value = {}) {
         return detail::fill(detail::region(destination), &value, {*this, dependencies});

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cubind/detail/forward.hpp>
+#include <cubind/detail/standard.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
-#include <type_traits>
+#include <utility>
 
 namespace cubind {
 
@@ -18,7 +19,10 @@ public:
     /// The `CUgraphNode`, or null if this names no node.
     [[nodiscard]] CUgraphNode_st* native_handle() const noexcept { return native_; }
 
-    friend bool operator==(const GraphNode&, const GraphNode&) = default;
+    friend constexpr bool operator==(const GraphNode& a, const GraphNode& b) noexcept {
+        return a.native_ == b.native_ && a.graph_ == b.graph_ && a.index_ == b.index_;
+    }
+    friend constexpr bool operator!=(const GraphNode& a, const GraphNode& b) noexcept { return !(a == b); }
 
 private:
     friend detail::Access;
@@ -53,8 +57,7 @@ public:
     Dependencies(std::initializer_list<GraphNode> nodes) noexcept : Dependencies(nodes.begin(), nodes.size()) {}
 
     /// From a span or vector of any kind of node.
-    template <class Range>
-        requires requires(const Range& nodes) { static_cast<const GraphNode*>(nodes.data()); }
+    template <class Range, class = decltype(static_cast<const GraphNode*>(std::declval<const Range&>().data()))>
     Dependencies(const Range& nodes) noexcept : Dependencies(nodes.data(), nodes.size()) {}
 
     /// The count of nodes, and each one. The index is not checked.

@@ -64,7 +64,10 @@ struct CacheSettings {
     /// Past this, the entries that were used longest ago are removed.
     std::uint64_t max_bytes = std::uint64_t{256} << 20U;
 
-    friend bool operator==(const CacheSettings&, const CacheSettings&) = default;
+    friend bool operator==(const CacheSettings& a, const CacheSettings& b) noexcept {
+        return a.directory == b.directory && a.max_bytes == b.max_bytes;
+    }
+    friend bool operator!=(const CacheSettings& a, const CacheSettings& b) noexcept { return !(a == b); }
 };
 
 /// What was last set, or else what the environment says. Throws `InvalidArgument` if that is not understood.

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <cubind/detail/type_id.hpp>
-
-#include <span>
+#include <cubind/host_span.hpp>
 
 namespace cubind {
 
@@ -24,13 +23,13 @@ struct ParameterInfo {
     detail::TypeId id{};
     /// Of what a pointer or a `DeviceSpan` refers to, and 0 if that is not known.
     std::size_t element_size = 0;
-    std::span<const FieldInfo> fields{};
+    HostSpan<const FieldInfo> fields{};
 };
 
 /// Its views last as long as the module.
 struct KernelInfo {
     std::string_view name{};
-    std::span<const ParameterInfo> parameters{};
+    HostSpan<const ParameterInfo> parameters{};
     /// The architectures whose images have the kernel, such as "80, 90". Empty for a kernel without bindings.
     std::string_view architectures{};
     /// False only if the bindings show that no argument, and no element behind one, holds a pointer or a handle.

@@ -16,8 +16,7 @@ public:
     KernelParameters() = default;
 
     /// Adds each in turn, so that `{input, output, 2.5F}` is an argument list.
-    template <class First, class... Rest>
-        requires(!std::is_same_v<std::remove_cvref_t<First>, KernelParameters>)
+    template <class First, class... Rest, detail::If<!std::is_same_v<detail::Bare<First>, KernelParameters>> = 0>
     KernelParameters(First&& first, Rest&&... rest) { // NOLINT(bugprone-forwarding-reference-overload): constrained
         add(first);
         (add(rest), ...);
@@ -27,8 +26,8 @@ public:
     /// A `DeviceSpan` serves a pointer parameter as well as a span one.
     template <class T>
     KernelParameters& add(T&& value) {
-        using Plain = std::remove_cvref_t<T>;
-        if constexpr (detail::OnDevice<T>) {
+        using Plain = detail::Bare<T>;
+        if constexpr (detail::is_on_device<T>) {
             using Element = detail::DeviceElement<T>;
             const MemoryRef<Element> memory = value;
             const std::uintptr_t span[] = {memory.address(), memory.size()};
@@ -36,9 +35,9 @@ public:
                           Types{detail::type_id<Element*>, detail::type_id<DeviceSpan<Element>>.name,
                                 detail::type_id<DeviceSpan<const Element>>.name},
                           detail::use_of(memory));
-        } else if constexpr (requires { Plain::handle_kind; }) {
+        } else if constexpr (detail::compiles<HandleKindOf, Plain>) {
             const detail::Argument handle = value.argument();
-            using Native = std::remove_cvref_t<decltype(value.native_handle())>;
+            using Native = detail::Bare<decltype(value.native_handle())>;
             return append(handle.address, handle.size, Types{{detail::type_id<Native>.name, false, !handle.writes}},
                           handle);
         } else {
@@ -57,6 +56,9 @@ public:
 
 private:
     friend Function;
+
+    template <class Owner>
+    using HandleKindOf = decltype(Owner::handle_kind);
 
     struct Types {
         detail::TypeId id{};

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <cubind/detail/standard.hpp>
+
 #include <cstddef>
 #include <optional>
-#include <type_traits>
 
 namespace cubind {
 namespace detail {
@@ -19,14 +20,17 @@ constexpr bool is_whole_size(Number given) {
     return is_in_range && static_cast<Wide>(static_cast<Size>(given)) == static_cast<Wide>(given);
 }
 
+template <class Number>
+using Promoted = decltype(+std::declval<const Number&>());
+
 /// Throws `InvalidLaunch` if the number is negative, has a fraction, or is too large for an `unsigned`.
 template <class Number>
 constexpr unsigned checked_size(const Number& given, char axis) {
-    if constexpr (!std::is_arithmetic_v<Number> && requires { +given; }) {
+    if constexpr (!std::is_arithmetic_v<Number> && compiles<Promoted, Number>) {
         return checked_size(+given, axis); // An enumerator, or such as a `std::integral_constant`.
     } else {
         if constexpr (std::is_arithmetic_v<Number>) {
-            if (!is_whole_size<unsigned>(given)) [[unlikely]] {
+            if (!is_whole_size<unsigned>(given)) {
                 throw_bad_size(axis, static_cast<long double>(given));
             }
         }
@@ -34,15 +38,15 @@ constexpr unsigned checked_size(const Number& given, char axis) {
     }
 }
 
-template <class T>
-concept SizeLike = std::is_convertible_v<T, unsigned>;
+template <class... Numbers>
+using IfSizes = If<(std::is_convertible_v<Numbers, unsigned> && ...)>;
 
 /// A `std::size_t` parameter that throws `InvalidLaunch` rather than drop a fraction or a sign.
 struct ThreadCount {
-    template <SizeLike Number>
+    template <class Number, IfSizes<Number> = 0>
     constexpr ThreadCount(const Number& given) {
         if constexpr (std::is_arithmetic_v<Number>) {
-            if (!is_whole_size<std::size_t>(given)) [[unlikely]] {
+            if (!is_whole_size<std::size_t>(given)) {
                 throw_bad_count(static_cast<long double>(given));
             }
         }
@@ -62,26 +66,30 @@ struct Dim3 {
         : x(width), y(height), z(depth) {}
 
     /// Takes numbers of any type. Throws `InvalidLaunch` for a fraction, a negative number, or one past 32 bits.
-    template <detail::SizeLike X, detail::SizeLike Y = unsigned, detail::SizeLike Z = unsigned>
+    template <class X, class Y = unsigned, class Z = unsigned, detail::IfSizes<X, Y, Z> = 0>
     constexpr Dim3(X width, Y height = 1U, Z depth = 1U)
         : x(detail::checked_size(width, 'x')), y(detail::checked_size(height, 'y')),
           z(detail::checked_size(depth, 'z')) {}
 
     /// Takes CUDA's `dim3` or `uint3`.
-    template <class Sizes>
-        requires std::is_same_v<decltype(Sizes::x), unsigned> && std::is_same_v<decltype(Sizes::z), unsigned> &&
-                     (sizeof(Sizes) == 3 * sizeof(unsigned))
+    template <class Sizes,
+              detail::If<std::is_same_v<decltype(Sizes::x), unsigned> && std::is_same_v<decltype(Sizes::z), unsigned> &&
+                         sizeof(Sizes) == 3 * sizeof(unsigned)> = 0>
     constexpr Dim3(const Sizes& sizes) noexcept : x(sizes.x), y(sizes.y), z(sizes.z) {}
 
     unsigned x;
     unsigned y;
     unsigned z;
 
-    friend bool operator==(const Dim3&, const Dim3&) = default;
+    friend constexpr bool operator==(const Dim3& a, const Dim3& b) noexcept {
+        return a.x == b.x && a.y == b.y && a.z == b.z;
+    }
+    friend constexpr bool operator!=(const Dim3& a, const Dim3& b) noexcept { return !(a == b); }
 };
 
 /// A launch's geometry and options, honoured alike by every launch form. A grid with a zero in it is empty work.
-/// `LaunchConfig(grid, block, bytes)` takes what `<<<grid, block, bytes>>>` does. In braces, `bytes` must not narrow.
+/// `{grid, block, bytes}` takes what `<<<grid, block, bytes>>>` does, except that `bytes` must not narrow. In C++20,
+/// `LaunchConfig(grid, block, bytes)` takes any.
 struct LaunchConfig {
     /// Blocks in the grid, and threads in a block. A `__block_size__` kernel counts its grid in clusters, and needs no
     /// `block`.
@@ -110,7 +118,11 @@ struct LaunchConfig {
     /// Blocks of up to 256 threads. `Function::config_for` picks the size by occupancy instead.
     [[nodiscard]] static LaunchConfig for_num_elems(detail::ThreadCount count);
 
-    friend bool operator==(const LaunchConfig&, const LaunchConfig&) = default;
+    friend constexpr bool operator==(const LaunchConfig& a, const LaunchConfig& b) noexcept {
+        return a.grid == b.grid && a.block == b.block && a.shared_bytes == b.shared_bytes && a.cluster == b.cluster &&
+               a.cooperative == b.cooperative && a.dependent_launch == b.dependent_launch && a.priority == b.priority;
+    }
+    friend constexpr bool operator!=(const LaunchConfig& a, const LaunchConfig& b) noexcept { return !(a == b); }
 };
 
 } // namespace cubind

@@ -41,13 +41,13 @@ struct MemoryTraits<ManagedMemory<T>> {
 /// Moves managed memory, or a slice of it, to the stream's device in the stream's order. That spares a kernel the page
 /// faults. Throws `InvalidArgument` for other memory, `CaptureViolation` in a capture, and `Unsupported`
 /// where the device has no demand paging.
-template <detail::OnDevice Memory>
+template <class Memory, detail::IfOnDevice<Memory> = 0>
 void prefetch(Memory&& memory, StreamRef stream) {
     detail::prefetch(detail::region(memory), false, stream);
 }
 
 /// The same, towards the host.
-template <detail::OnDevice Memory>
+template <class Memory, detail::IfOnDevice<Memory> = 0>
 void prefetch_to_host(Memory&& memory, StreamRef stream) {
     detail::prefetch(detail::region(memory), true, stream);
 }

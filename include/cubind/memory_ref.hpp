@@ -2,6 +2,7 @@
 
 #include <cubind/detail/forward.hpp>
 #include <cubind/device_span.hpp>
+#include <cubind/host_span.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -40,22 +41,31 @@ void check_untracked(const Allocation* owner);
 void check_elements(std::uintptr_t address, std::size_t bytes, std::size_t element_size, std::size_t alignment);
 
 template <class Container>
-using View = decltype(MemoryTraits<std::remove_cvref_t<Container>>::view(std::declval<Container&>()));
+using View = decltype(MemoryTraits<Bare<Container>>::view(std::declval<Container&>()));
 
 template <class Container>
 using DeviceElement = std::remove_pointer_t<decltype(std::declval<View<Container>>().data())>;
 
 template <class Container>
-concept OnDevice = requires { typename View<Container>; };
+inline constexpr bool is_on_device = compiles<View, Container>;
+
+template <class Container>
+using IfOnDevice = If<is_on_device<Container>>;
+
+/// Compiles for page-locked host memory.
+template <class Container>
+using PinnedOwnerOf = decltype(std::declval<Container&>().pinned_owner());
 
 /// What has no destructor frees nothing.
 template <class Container>
-concept IsView = std::is_trivially_destructible_v<std::remove_cvref_t<Container>>;
+inline constexpr bool is_view = std::is_trivially_destructible_v<Bare<Container>>;
 
-/// Const may be added, and anything is a `void`; unlike with pointers, a derived class is not its base.
-template <class From, class To>
-concept ElementOf = std::is_convertible_v<From*, To*> &&
-                    (std::is_void_v<To> || std::is_same_v<std::remove_cv_t<From>, std::remove_cv_t<To>>);
+/// 0 for a type that is only declared, or is no object's.
+template <class T, class = void>
+inline constexpr std::size_t size_if_known = 0;
+template <class T>
+inline constexpr std::size_t size_if_known<T, std::enable_if_t<std::is_object_v<T>, decltype(void(sizeof(T)))>> =
+    sizeof(T);
 
 template <class T>
 using Stored = std::conditional_t<std::is_void_v<T>, char, T>;
@@ -71,17 +81,17 @@ public:
     MemoryRef(std::nullptr_t) noexcept {}
 
     /// From another view.
-    template <detail::OnDevice Container>
-        requires detail::ElementOf<detail::DeviceElement<Container>, T> && detail::IsView<Container>
+    template <class Container, detail::If<detail::is_element_of<detail::DeviceElement<Container>, T>> = 0,
+              detail::If<detail::is_view<Container>> = 0>
     MemoryRef(Container&& container) { // NOLINT(bugprone-forwarding-reference-overload): constrained
-        assign(MemoryTraits<std::remove_cvref_t<Container>>::view(container));
+        assign(MemoryTraits<detail::Bare<Container>>::view(container));
     }
 
     /// From an owner, which must outlive it.
-    template <detail::OnDevice Container>
-        requires detail::ElementOf<detail::DeviceElement<Container>, T> && (!detail::IsView<Container>)
+    template <class Container, detail::If<detail::is_element_of<detail::DeviceElement<Container>, T>> = 0,
+              detail::If<!detail::is_view<Container>> = 0>
     MemoryRef(Container&& container CUBIND_LIFETIME_BOUND) { // NOLINT(bugprone-forwarding-reference-overload)
-        assign(MemoryTraits<std::remove_cvref_t<Container>>::view(container));
+        assign(MemoryTraits<detail::Bare<Container>>::view(container));
     }
 
     /// Throws `TrackedPointer` for tracked memory; see `StreamAccess`.
@@ -106,8 +116,7 @@ public:
 
     /// The same bytes as elements of `U`, for a type that is chosen at run time. Throws `InvalidArgument` unless they
     /// are aligned for `U` and a whole number of them.
-    template <class U>
-        requires(std::is_const_v<U> || !std::is_const_v<T>)
+    template <class U, detail::If<std::is_const_v<U> || !std::is_const_v<T>> = 0>
     [[nodiscard]] MemoryRef<U> as() const {
         detail::check_elements(address(), size_bytes(), sizeof(U), alignof(U));
         return {reinterpret_cast<U*>(data_), size_bytes() / sizeof(U), owner_};

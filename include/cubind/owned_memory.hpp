@@ -26,12 +26,12 @@ public:
     }
 
     /// A copy of a contiguous host range or of other device memory.
-    template <detail::CopyableTo<DeviceSpan<T>> Source>
+    template <class Source, detail::IfCopyable<Source, DeviceSpan<T>> = 0>
     [[nodiscard]] static Owner from(const detail::AllocationSite& site, Source&& source) {
         return adopt(detail::Buffer::from(site, kind, detail::region(source)));
     }
     [[nodiscard]] static Owner from(const detail::AllocationSite& site, std::initializer_list<T> values) {
-        return from(site, std::span<const T>(values.begin(), values.size()));
+        return from(site, HostSpan<const T>(values.begin(), values.size()));
     }
 
     /// The context that it was allocated on, which it keeps alive.
@@ -56,19 +56,19 @@ public:
     }
 
     /// These are `cubind::copy` and `cubind::to_vector`.
-    template <detail::OnHost Source>
+    template <class Source, detail::IfOnHost<Source> = 0>
     void copy_from_host(Source&& source) {
         cubind::copy(ref(), source);
     }
-    template <detail::OnHost Source>
+    template <class Source, detail::IfOnHost<Source> = 0>
     GraphNode copy_from_host(Source&& source, const Queue& queue) {
         return cubind::copy(ref(), source, queue);
     }
-    template <detail::OnHost Destination>
+    template <class Destination, detail::IfOnHost<Destination> = 0>
     void copy_to_host(Destination&& destination) const {
         cubind::copy(destination, ref());
     }
-    template <detail::OnHost Destination>
+    template <class Destination, detail::IfOnHost<Destination> = 0>
     GraphNode copy_to_host(Destination&& destination, const Queue& queue) const {
         return cubind::copy(destination, ref(), queue);
     }

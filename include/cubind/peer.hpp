@@ -20,8 +20,8 @@ void enable_peer_access(const Context& context, const Context& peer);
 /// Copies between the memory of any two devices, as work of the queue's device. Without peer access the driver goes
 /// through the host, which a graph cannot do: there, and for tracked memory of another device, it throws
 /// `ContextMismatch`.
-template <detail::OnDevice Destination, detail::CopyableTo<Destination> Source>
-    requires detail::OnDevice<Source>
+template <class Destination, class Source, detail::IfOnDevice<Destination> = 0, detail::IfOnDevice<Source> = 0,
+          detail::IfCopyable<Source, Destination> = 0>
 GraphNode copy_peer(Destination&& destination, Source&& source, const Queue& queue) {
     return detail::copy_peer(detail::region(destination), detail::region(source), queue);
 }

@@ -25,11 +25,11 @@ public:
     }
 
     /// For `PinnedMemory` and for copies.
-    PinnedSlice(std::span<T> values, detail::Allocation* owner) noexcept : values_(values), owner_(owner) {}
+    PinnedSlice(HostSpan<T> values, detail::Allocation* owner) noexcept : values_(values), owner_(owner) {}
     [[nodiscard]] detail::Allocation* pinned_owner() const noexcept { return owner_; }
 
 private:
-    std::span<T> values_;
+    HostSpan<T> values_;
     detail::Allocation* owner_;
 };
 

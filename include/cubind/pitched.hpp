@@ -18,10 +18,9 @@ public:
     [[nodiscard]] const detail::Block& block() const noexcept { return block_; }
 
     /// Adds const.
-    operator Pitched<const T>() const noexcept
-        requires(!std::is_const_v<T>)
-    {
-        return Pitched<const T>(block_);
+    template <class U, class = typename detail::IfConstOf<T, U>::Type>
+    operator Pitched<U>() const noexcept {
+        return Pitched<U>(block_);
     }
 
     [[nodiscard]] Extent extent() const noexcept { return block_.extent; }
@@ -61,13 +60,16 @@ auto rows_of(Owner& owner) -> decltype(owner.texels()) {
     return owner.texels();
 }
 
-/// A `Pitched`, a `Texture` or a `Surface`.
+/// Compiles for a `Pitched`, a `Texture` or a `Surface`.
 template <class Given>
-concept HasRows = requires(Given& given) { detail::rows_of(given); };
+using RowsOf = decltype(detail::rows_of(std::declval<Given&>()));
 
-template <HasRows Given>
-auto cell_pointer(Given& given) -> typename std::remove_cvref_t<decltype(detail::rows_of(given))>::element_type*;
 template <class Given>
+inline constexpr bool has_rows = compiles<RowsOf, Given>;
+
+template <class Given>
+typename Bare<RowsOf<Given>>::element_type* cell_pointer(Given& given);
+template <class Given, If<!has_rows<Given>> = 0>
 Element<Given>* cell_pointer(Given& given);
 
 /// The element type of anything that a pitched copy takes.
@@ -75,13 +77,19 @@ template <class Given>
 using Cell = std::remove_pointer_t<decltype(detail::cell_pointer(std::declval<Given&>()))>;
 
 template <class From, class To>
-concept RowsCopyableTo = (HasRows<From> || HasRows<To>) && !std::is_const_v<Cell<To>> &&
-                         std::is_same_v<std::remove_cv_t<Cell<From>>, Cell<To>>;
+using IfCellsFit = If<std::is_same_v<std::remove_cv_t<Cell<From>>, Cell<To>>>;
+
+/// Compilers show this name in their messages.
+template <class From, class To>
+inline constexpr bool has_rows_copyable_to = compiles<IfCellsFit, From, To> && (has_rows<From> || has_rows<To>);
+
+template <class From, class To>
+using IfRowsCopyable = If<has_rows_copyable_to<From, To>>;
 
 /// An end that has no rows of its own takes those of the other.
 template <class Given, class Other>
 Block block_of(Given& given, Other& other) {
-    if constexpr (HasRows<Given>) {
+    if constexpr (has_rows<Given>) {
         return detail::rows_of(given).block();
     } else {
         return Block::packed(region(given), detail::rows_of(other).extent());
@@ -105,23 +113,23 @@ template <class T>
 
 /// Copies to or from a `Pitched`, a `Texture` or a `Surface`. The other end is one of those of the same extent, or
 /// memory or a host range that holds the rows with no padding. Otherwise as the plain `copy`.
-template <class Destination, detail::RowsCopyableTo<Destination> Source>
+template <class Destination, class Source, detail::IfRowsCopyable<Source, Destination> = 0>
 void copy(Destination&& destination, Source&& source) {
     detail::copy(detail::block_of(destination, source), detail::block_of(source, destination), nullptr);
 }
 
 /// Queues the copy. The driver cannot update its node, so giving `{exec, node}` another throws `GraphUpdateFailed`.
-template <class Destination, detail::RowsCopyableTo<Destination> Source>
+template <class Destination, class Source, detail::IfRowsCopyable<Source, Destination> = 0>
 GraphNode copy(Destination&& destination, Source&& source, const Queue& queue) {
     return detail::copy(detail::block_of(destination, source), detail::block_of(source, destination), &queue);
 }
 
 /// Downloads the rows with no padding. Otherwise as the plain `to_vector`.
-template <detail::HasRows Source>
+template <class Source, detail::If<detail::has_rows<Source>> = 0>
 [[nodiscard]] auto to_vector(const Source& source) {
     return detail::to_vector<std::remove_cv_t<detail::Cell<Source>>>(detail::rows_of(source).block(), nullptr);
 }
-template <detail::HasRows Source>
+template <class Source, detail::If<detail::has_rows<Source>> = 0>
 [[nodiscard]] auto to_vector(const Source& source, StreamRef stream) {
     return detail::to_vector<std::remove_cv_t<detail::Cell<Source>>>(detail::rows_of(source).block(), &stream);
 }

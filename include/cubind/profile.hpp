@@ -13,7 +13,10 @@ struct TierOption {
     int tier = 0;
     std::string build_option{};
 
-    friend bool operator==(const TierOption&, const TierOption&) = default;
+    friend bool operator==(const TierOption& a, const TierOption& b) noexcept {
+        return a.tier == b.tier && a.build_option == b.build_option;
+    }
+    friend bool operator!=(const TierOption& a, const TierOption& b) noexcept { return !(a == b); }
 };
 
 /// What one build of an application may load. The default allows everything.
@@ -32,7 +35,11 @@ struct Profile {
     /// A profile whose `allow_libraries` is false.
     [[nodiscard]] static Profile driver_only(std::string application);
 
-    friend bool operator==(const Profile&, const Profile&) = default;
+    friend bool operator==(const Profile& a, const Profile& b) noexcept {
+        return a.application == b.application && a.tier_limit == b.tier_limit && a.tier_options == b.tier_options &&
+               a.force_ptx_jit == b.force_ptx_jit && a.allow_libraries == b.allow_libraries;
+    }
+    friend bool operator!=(const Profile& a, const Profile& b) noexcept { return !(a == b); }
 };
 
 /// The error behind `TierNotCompiledIn` and `TierAboveLimit`.

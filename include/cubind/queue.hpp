@@ -12,8 +12,7 @@ namespace cubind {
 class Queue {
 public:
     /// Takes a `Stream`, a `StreamRef`, or anything that converts to one.
-    template <class Source>
-        requires std::is_convertible_v<const Source&, StreamRef>
+    template <class Source, detail::If<std::is_convertible_v<const Source&, StreamRef>> = 0>
     Queue(const Source& stream) noexcept : stream_(stream) {}
     /// Takes a `cudaStream_t`. Null is the default stream.
     Queue(CUstream_st* stream) noexcept : stream_(stream) {}

@@ -29,7 +29,7 @@ struct LoadOptions {
 class RawModule {
 public:
     /// Loads PTX, a cubin or a fatbin that was built elsewhere. The bytes are copied. Throws `LoadFailed`.
-    [[nodiscard]] static RawModule load(const Context& context, std::span<const std::byte> code,
+    [[nodiscard]] static RawModule load(const Context& context, HostSpan<const std::byte> code,
                                         std::string_view name = "module");
     [[nodiscard]] static RawModule load(const Context& context, std::string_view code,
                                         std::string_view name = "module");

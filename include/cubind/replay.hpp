@@ -1,5 +1,9 @@
 #pragma once
 
+#include <cubind/detail/standard.hpp>
+
+#if __cplusplus >= 201703L // An older standard gets one error, from the header above.
+
 #include <cubind/capture.hpp>
 #include <cubind/detail/ref.hpp>
 #include <cubind/stream.hpp>
@@ -56,7 +60,11 @@ struct ReplayCounters {
     /// The nodes that the `patched` runs changed, in all.
     std::uint64_t patched_nodes = 0;
 
-    friend bool operator==(const ReplayCounters&, const ReplayCounters&) = default;
+    friend constexpr bool operator==(const ReplayCounters& a, const ReplayCounters& b) noexcept {
+        return a.built == b.built && a.patched == b.patched && a.recaptured == b.recaptured &&
+               a.patched_nodes == b.patched_nodes;
+    }
+    friend constexpr bool operator!=(const ReplayCounters& a, const ReplayCounters& b) noexcept { return !(a == b); }
 };
 
 /// Runs all the work that a callback gives its scope as one graph launch, patching only what changed since that
@@ -91,3 +99,5 @@ private:
 };
 
 } // namespace cubind
+
+#endif

@@ -26,7 +26,7 @@ public:
     }
 
     /// A copy of whatever `cubind::copy` takes as a source.
-    template <detail::SourceOf<T> Source>
+    template <class Source, detail::IfSourceOf<Source, T> = 0>
     [[nodiscard]] static Surface from(const detail::AllocationSite& site, const Extent& extent, Source&& source) {
         return Surface(Surface::with_copy(site, extent, source, nullptr));
     }

@@ -21,8 +21,7 @@ public:
     TensorAxes() = default;
     TensorAxes(std::initializer_list<detail::Count> numbers) { assign(numbers); }
 
-    template <class Range>
-        requires requires(const Range& numbers) { detail::Count(*numbers.begin()); }
+    template <class Range, class = decltype(detail::Count(*std::declval<const Range&>().begin()))>
     TensorAxes(const Range& numbers) {
         assign(numbers);
     }
@@ -74,15 +73,14 @@ public:
     /// coordinates begin with the innermost. A map of const memory counts as only read.
     /// Throws `InvalidArgument` with the rule that is broken, `OutOfBounds` if the tensor does not fit the memory, and
     /// `Unsupported` on a device before sm_90.
-    template <detail::OnDevice Memory>
-        requires HasDType<std::remove_cv_t<detail::Element<Memory>>>
+    template <class Memory, detail::If<HasDType<std::remove_cv_t<detail::DeviceElement<Memory>>>> = 0>
     [[nodiscard]] static TensorMap tiled(Memory&& memory, const TensorAxes& shape, const TensorAxes& box,
                                          const TensorMapOptions& options = {}) {
         return tiled(memory, dtype_of<std::remove_cv_t<detail::Element<Memory>>>, shape, box, options);
     }
 
     /// The same for memory of any type, whose bytes are taken as elements of `dtype`.
-    template <detail::OnDevice Memory>
+    template <class Memory, detail::IfOnDevice<Memory> = 0>
     [[nodiscard]] static TensorMap tiled(Memory&& memory, DType dtype, const TensorAxes& shape, const TensorAxes& box,
                                          const TensorMapOptions& options = {}) {
         return {detail::region(memory), !std::is_const_v<detail::Element<Memory>>, dtype, shape, box, options};

@@ -2,6 +2,10 @@
 
 // A device for tests on machines that have no GPU. Link `cubind::testing`.
 
+#include <cubind/detail/standard.hpp>
+
+#if __cplusplus >= 201703L // An older standard gets one error, from the header above.
+
 #include <cubind/bindings/kernels.hpp>
 
 #include <cstring>
@@ -41,10 +45,10 @@ public:
 
     [[nodiscard]] std::size_t argument_count() const noexcept { return values_.size(); }
     /// An argument as the driver was given it. Throws `ArgumentMismatch` if there is none at that place.
-    [[nodiscard]] std::span<const std::byte> argument_bytes(std::size_t index) const;
+    [[nodiscard]] HostSpan<const std::byte> argument_bytes(std::size_t index) const;
 
     /// Whether this is the kernel with that tag, as in `launch.is<ops::kernels::scale_add>()`.
-    template <Exported Tag>
+    template <class Tag, detail::If<Exported<Tag>> = 0>
     [[nodiscard]] bool is() const {
         return is(label_of<Tag>);
     }
@@ -109,7 +113,7 @@ public:
     /// Runs `substitute(config, arguments...)` once for each later launch of the kernel, in place of any earlier
     /// substitute. It must not call cubind. If it throws, the kernel has faulted, and the `ContextLost` has its
     /// message.
-    template <Exported Tag, class Substitute>
+    template <class Tag, class Substitute, detail::If<Exported<Tag>> = 0>
     void on(Substitute substitute) {
         on(label_of<Tag>, typed(std::move(substitute), static_cast<SignatureOf<Tag>*>(nullptr)));
     }
@@ -118,11 +122,15 @@ public:
 
     /// The kernels that have run, in order. A recorded kernel is listed each time that its graph runs it.
     [[nodiscard]] std::vector<Launch> launches() const;
-    template <Exported Tag>
+    template <class Tag, detail::If<Exported<Tag>> = 0>
     [[nodiscard]] std::vector<Launch> launches() const {
-        std::vector<Launch> all = launches();
-        std::erase_if(all, [](const Launch& launch) { return !launch.is<Tag>(); });
-        return all;
+        std::vector<Launch> matching;
+        for (Launch& launch : launches()) {
+            if (launch.is<Tag>()) {
+                matching.push_back(std::move(launch));
+            }
+        }
+        return matching;
     }
     void clear_launches();
 
@@ -138,10 +146,13 @@ private:
         static_assert(std::is_invocable_v<Substitute&, const LaunchConfig&, Parameters...>,
                       "a substitute takes a const cubind::LaunchConfig&, and then the kernel's parameters");
         return [shared = std::make_shared<Substitute>(std::move(substitute))](const Launch& launch) {
-            [&]<std::size_t... index>(std::index_sequence<index...>) {
-                (*shared)(launch.config, launch.argument<Parameters>(index)...);
-            }(std::index_sequence_for<Parameters...>());
+            call<Parameters...>(*shared, launch, std::index_sequence_for<Parameters...>());
         };
+    }
+
+    template <class... Parameters, class Substitute, std::size_t... index>
+    static void call(Substitute& substitute, const Launch& launch, std::index_sequence<index...>) {
+        substitute(launch.config, launch.argument<Parameters>(index)...);
     }
 
     class State;
@@ -149,3 +160,5 @@ private:
 };
 
 } // namespace cubind::testing
+
+#endif

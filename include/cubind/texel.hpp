@@ -19,8 +19,13 @@ struct TexelFormat {
 
 namespace detail {
 
-template <class T, class... Others>
-inline constexpr bool all_are = (std::is_same_v<T, Others> && ...);
+template <class T>
+using IfHasChannels = If<sizeof(T) % sizeof(T::x) == 0>;
+template <class T>
+using IfHasTwoAlike = If<std::is_same_v<decltype(T::x), decltype(T::y)>>;
+template <class T>
+using IfHasFourAlike = If<compiles<IfHasTwoAlike, T> && std::is_same_v<decltype(T::x), decltype(T::z)> &&
+                          std::is_same_v<decltype(T::x), decltype(T::w)>>;
 
 /// A number, or a struct with the members `x`, `y`, `z` and `w` of CUDA's vector types.
 template <class T>
@@ -29,12 +34,11 @@ constexpr TexelFormat deduce_texel_format() {
         return {std::is_signed_v<char> ? DType::I8 : DType::U8, 1};
     } else if constexpr (HasDType<T>) {
         return {dtype_of<T>, 1};
-    } else if constexpr (requires { requires sizeof(T) % sizeof(T::x) == 0; }) {
+    } else if constexpr (compiles<IfHasChannels, T>) {
         using Channel = decltype(T::x);
         constexpr std::size_t channels = sizeof(T) / sizeof(Channel);
-        constexpr bool is_uniform =
-            channels == 1 || (channels == 2 && requires { requires all_are<Channel, decltype(T::y)>; }) ||
-            (channels == 4 && requires { requires all_are<Channel, decltype(T::y), decltype(T::z), decltype(T::w)>; });
+        constexpr bool is_uniform = channels == 1 || (channels == 2 && compiles<IfHasTwoAlike, T>) ||
+                                    (channels == 4 && compiles<IfHasFourAlike, T>);
         constexpr TexelFormat one = deduce_texel_format<Channel>();
         return {one.channel, is_uniform ? one.channels * channels : 0};
     } else {
@@ -50,6 +54,6 @@ inline constexpr TexelFormat texel_format = detail::deduce_texel_format<T>();
 
 /// The types that a `Texture` or a `Surface` can hold.
 template <class T>
-concept Texel = texel_format<T>.is_valid();
+CUBIND_CONCEPT Texel = texel_format<T>.is_valid();
 
 } // namespace cubind

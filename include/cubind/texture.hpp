@@ -45,7 +45,7 @@ public:
     static constexpr bindings::HandleKind handle_kind = bindings::HandleKind::Texture;
 
     /// With an array of its own, of 1 to 3 dimensions, that holds a copy of whatever `cubind::copy` takes as a source.
-    template <detail::SourceOf<T> Source>
+    template <class Source, detail::IfSourceOf<Source, T> = 0>
     [[nodiscard]] static Texture from(const detail::AllocationSite& site, const Extent& extent, Source&& source,
                                       const TextureOptions& options = {}) {
         return Texture(Texture::with_copy(site, extent, source, &options));
@@ -63,8 +63,7 @@ public:
     }
 
     /// Reads in place an image in device memory, or the whole array of a `Surface` or of another texture.
-    template <detail::HasRows Source>
-        requires detail::SourceOf<Source, T>
+    template <class Source, detail::If<detail::has_rows<Source>> = 0, detail::IfSourceOf<Source, T> = 0>
     [[nodiscard]] static Texture over(const Source& source, const TextureOptions& options = {}) {
         return Texture(detail::TexelObject(detail::rows_of(source).block(), texel_format<T>, sizeof(T), options));
     }

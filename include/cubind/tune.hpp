@@ -5,7 +5,6 @@
 
 #include <functional>
 #include <initializer_list>
-#include <span>
 #include <vector>
 
 namespace cubind {
@@ -97,7 +96,8 @@ template <class Candidate, class Launch>
 [[nodiscard]] Candidate tune(const StreamRef& stream, std::string_view name,
                              std::initializer_list<Candidate> candidates, Launch&& launch,
                              const TuneOptions& options = {}) {
-    return cubind::tune(stream, name, std::span(candidates.begin(), candidates.size()), launch, options);
+    return cubind::tune(stream, name, HostSpan<const Candidate>(candidates.begin(), candidates.size()), launch,
+                        options);
 }
 
 } // namespace cubind

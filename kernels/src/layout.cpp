@@ -16,7 +16,7 @@ void check_matrices(const char* name, const Layout& layout) {
 
 } // namespace
 
-Axes::Axes(std::span<const std::size_t> values) : size_(values.size()) {
+Axes::Axes(HostSpan<const std::size_t> values) : size_(values.size()) {
     if (size_ > max_rank) {
         refuse(ErrorCode::Unsupported, {"a layout has ", size_, " axes, and the limit is ", max_rank});
     }

@@ -6,7 +6,7 @@ namespace {
 /// Takes a flat list apart from the front.
 class MetadataReader {
 public:
-    MetadataReader(const char* operation, std::span<const std::size_t> metadata)
+    MetadataReader(const char* operation, HostSpan<const std::size_t> metadata)
         : operation_(operation), metadata_(metadata) {}
 
     Axes axes(std::size_t count, const char* what) {
@@ -37,13 +37,13 @@ public:
 
 private:
     const char* operation_;
-    std::span<const std::size_t> metadata_;
+    HostSpan<const std::size_t> metadata_;
     std::size_t read_ = 0;
 };
 
 } // namespace
 
-Layout Layout::from_metadata(std::span<const std::size_t> metadata) {
+Layout Layout::from_metadata(HostSpan<const std::size_t> metadata) {
     MetadataReader reader("const_set", metadata);
     const std::size_t count = reader.value("count");
     const std::size_t rank = reader.value("rank");
@@ -53,7 +53,7 @@ Layout Layout::from_metadata(std::span<const std::size_t> metadata) {
     return layout;
 }
 
-ProductLayout ProductLayout::from_dot_metadata(std::span<const std::size_t> metadata) {
+ProductLayout ProductLayout::from_dot_metadata(HostSpan<const std::size_t> metadata) {
     MetadataReader reader("dot", metadata);
     const Axes sizes = reader.axes(3, "M, K and N");
     ProductLayout layout{{{sizes[0], sizes[1]}, reader.axes(2, "lhs strides")},
@@ -64,7 +64,7 @@ ProductLayout ProductLayout::from_dot_metadata(std::span<const std::size_t> meta
     return layout;
 }
 
-ProductLayout ProductLayout::from_matmul_metadata(std::span<const std::size_t> metadata) {
+ProductLayout ProductLayout::from_matmul_metadata(HostSpan<const std::size_t> metadata) {
     MetadataReader reader("matmul", metadata);
     const std::size_t count = reader.value("count");
     const Axes ranks = reader.axes(3, "ranks");

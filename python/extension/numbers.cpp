@@ -44,7 +44,7 @@ bool write_floating(nb::handle number, void* bytes) {
         return false;
     }
     const auto held = static_cast<T>(value);
-    using Wide = std::conditional_t<detail::HalfFloat<T>, float, T>;
+    using Wide = std::conditional_t<detail::is_half_type<T>, float, T>;
     // Python compares an integer with a floating number exactly, however large they are.
     if (is_integer && !number.equal(nb::float_(static_cast<double>(static_cast<Wide>(held))))) {
         return false;

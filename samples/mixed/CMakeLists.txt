@@ -10,7 +10,4 @@ add_cuda_module(mixed_kernels SOURCE kernels.cu)
 add_executable(sample_mixed main.cu)
 target_link_libraries(sample_mixed PRIVATE mixed_kernels)
 # Tools that read compile_commands.json do not understand nvcc's options.
-set_target_properties(sample_mixed PROPERTIES CUDA_STANDARD 20 EXPORT_COMPILE_COMMANDS OFF)
-if(CMAKE_VERSION VERSION_LESS 3.25.2) # The first to know that nvcc has C++20.
-    target_compile_options(sample_mixed PRIVATE -std=c++20)
-endif()
+set_target_properties(sample_mixed PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

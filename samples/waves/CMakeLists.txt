@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25...4.0)
 project(sample_waves LANGUAGES CXX)
+set(CMAKE_CXX_STANDARD 20)
 
 if(NOT TARGET cubind::cubind)
     find_package(cubind REQUIRED)

@@ -4,6 +4,7 @@
 
 #include <cubind/detail/count.hpp>
 #include <cubind/dispatch.hpp>
+#include <cubind/host_span.hpp>
 
 namespace cubind::detail {
 namespace {
@@ -32,6 +33,10 @@ void refuse_choice(Choice given, std::initializer_list<Choice> choices) {
 
 void throw_negative_count(long long value) {
     fail(ErrorCode::InvalidArgument, "a size, stride or offset is ", value, ", and cannot be negative");
+}
+
+void throw_not_contiguous() {
+    fail(ErrorCode::InvalidArgument, "the elements of this host range are not next to each other in memory");
 }
 
 } // namespace cubind::detail

@@ -50,7 +50,7 @@ NodeText kernel_text(CUgraphNode node) {
     const std::vector<const Kernel*> aliases = kernels_of(launch.func);
     const std::string name = name_of(launch.func, aliases);
     NodeText text{name + config_text(config_of(node, launch)), name};
-    const auto parameters = aliases.empty() ? std::span<const ParameterInfo>() : aliases.front()->info().parameters;
+    const auto parameters = aliases.empty() ? HostSpan<const ParameterInfo>() : aliases.front()->info().parameters;
     for (std::size_t i = 0; launch.kernelParams != nullptr && i < parameters.size(); ++i) {
         text.arguments.push_back(argument_text(parameters[i], launch.kernelParams[i]));
     }

@@ -20,7 +20,7 @@ RawModule RawModule::load(const Context& context, std::string_view code, std::st
                                                            std::string(code))};
 }
 
-RawModule RawModule::load(const Context& context, std::span<const std::byte> code, std::string_view name) {
+RawModule RawModule::load(const Context& context, HostSpan<const std::byte> code, std::string_view name) {
     return load(context, std::string_view(reinterpret_cast<const char*>(code.data()), code.size()), name);
 }
 

@@ -77,7 +77,7 @@ std::size_t Launch::place_of(std::string_view parameter) const {
     return static_cast<std::size_t>(found - values_.begin());
 }
 
-std::span<const std::byte> Launch::argument_bytes(std::size_t index) const {
+HostSpan<const std::byte> Launch::argument_bytes(std::size_t index) const {
     if (index >= values_.size()) {
         fail(ErrorCode::ArgumentMismatch, "there is no argument ", index, ", counting from 0, in ", to_string());
     }
@@ -85,7 +85,7 @@ std::span<const std::byte> Launch::argument_bytes(std::size_t index) const {
 }
 
 const std::byte* Launch::bytes_of(std::size_t index, const detail::TypeId& type, std::size_t size) const {
-    const std::span<const std::byte> bytes = argument_bytes(index);
+    const HostSpan<const std::byte> bytes = argument_bytes(index);
     const Value& value = values_[index];
     const std::string which =
         concat("argument ", value.name.empty() ? concat(index) : "'" + value.name + "'", " of ", name);

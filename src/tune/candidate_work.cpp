@@ -16,7 +16,7 @@ std::string sizes_of(const Work& work) {
     std::string sizes = concat(work.config.grid.x, " ", work.config.grid.y, " ", work.config.grid.z);
     const std::span<const ParameterInfo> parameters = work.is(Operation::Kind::Kernel)
                                                           ? static_cast<const Kernel&>(work.operation).info().parameters
-                                                          : std::span<const ParameterInfo>();
+                                                          : HostSpan<const ParameterInfo>();
     for (std::size_t i = 0; i < work.arguments.size(); ++i) {
         const Argument& argument = work.arguments[i];
         if (const Block* array = argument.owner != nullptr ? argument.owner->array() : nullptr) {

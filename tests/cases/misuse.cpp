@@ -7,7 +7,7 @@
 #include <case_types.hpp>
 #include <cubind/cubind.hpp>
 
-#include <span>
+#include <deque>
 #include <vector>
 
 // Some values serve only a misuse.
@@ -25,7 +25,7 @@ struct MoreBox : case_structs::Box {};
 void buffers(const case_linkage::Module& module, const LaunchConfig& config, DeviceMemory<float>& floats,
              const DeviceMemory<float>& constant, DeviceMemory<double>& doubles, DeviceMemory<unsigned>& naturals,
              DeviceMemory<int>& ints, TrackedMemory<float>& tracked, const TrackedMemory<float>& tracked_constant,
-             std::vector<float>& host, std::span<float> host_span, DeviceSpan<float> span, DeviceSpan<const float> view) {
+             std::vector<float>& host, HostSpan<float> host_span, DeviceSpan<float> span, DeviceSpan<const float> view) {
     module.blur_with_memory(config, EITHER(floats, doubles));
     module.blur_with_memory(config, EITHER(floats, constant));
     module.blur_with_memory(config, EITHER(floats, host));
@@ -39,6 +39,18 @@ void buffers(const case_linkage::Module& module, const LaunchConfig& config, Dev
     module.blur(config, EITHER(floats.data(), doubles.data()));
     module.blur(config, EITHER(floats.data(), constant.data()));
     module.blur(config, EITHER(floats.data(), floats));
+}
+
+// The standard library has a function of this name from C++20 on.
+#include <math.h>
+float lerp(float from, float to, float part) { return from + (to - from) * part; }
+
+void copies(DeviceMemory<float>& floats, std::vector<float>& host, const std::vector<float>& constant, float (&array)[4],
+            std::deque<float>& pieces, const StreamAccess<float>& bare) {
+    copy(EITHER(host, constant), floats);
+    copy(floats, EITHER(array, pieces));
+    copy(floats, EITHER(constant, bare));
+    copy(EITHER(floats, host), array);
 }
 
 void values(const case_structs::Module& module, const LaunchConfig& config, DeviceMemory<case_structs::Box>& boxes,

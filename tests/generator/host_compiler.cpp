@@ -3,9 +3,9 @@
 namespace cubind::generator::test {
 namespace {
 
-TEST_CASE("generated code and its right use compile without a warning") {
+TEST_CASE("generated code and its right use compile as C++17 without a warning") {
     const std::string compiler = GENERATE(from_range(words_of(CUBIND_COMPILERS)));
-    Words arguments{"-fsyntax-only", case_path("misuse.cpp")};
+    Words arguments{"-std=c++17", "-fsyntax-only", case_path("misuse.cpp")};
     for (const std::string module : {"exports", "generic", "globals", "hopper", "hostile", "libraries", "linkage",
                                      "names", "random", "records", "shared", "stamped", "structs", "types"}) {
         arguments = arguments + Words{"-include", built("case_" + module + ".cpp")};
@@ -15,11 +15,22 @@ TEST_CASE("generated code and its right use compile without a warning") {
     CHECK(outcome.succeeded);
 }
 
+TEST_CASE("an older standard gets one error that asks for C++17") {
+    const std::string compiler = GENERATE(from_range(words_of(CUBIND_COMPILERS)));
+    const Outcome outcome =
+        run_compiler({"-std=c++14", "-fsyntax-only", "-include", "cubind/cubind.hpp", "-include", "cubind/replay.hpp",
+                      "-include", "cubind/testing.hpp", "-include", "case_structs.hpp", "-x", "c++", "/dev/null"},
+                     compiler);
+    INFO(compiler << '\n' << outcome.output);
+    CHECK(split(outcome.output, "error: ").size() == 2);
+    CHECK_CONTAINS(outcome.output, "cubind needs C++17");
+}
+
 TEST_CASE("each misuse of a binding fails to compile with a short message that names the cause") {
     const std::string compiler = GENERATE(from_range(words_of(CUBIND_COMPILERS)));
     const bool is_clang = run({compiler, "--version"}).output.find("clang") != std::string::npos;
     // With no warnings, only a real error counts. Each is reported on the line that uses the macro.
-    const Outcome outcome = run_compiler({"-fsyntax-only", "-w", "-DMISUSE", case_path("misuse.cpp"),
+    const Outcome outcome = run_compiler({"-std=c++17", "-fsyntax-only", "-w", "-DMISUSE", case_path("misuse.cpp"),
                                           is_clang ? "-ferror-limit=0" : "-ftrack-macro-expansion=0",
                                           is_clang ? "-fno-caret-diagnostics" : "-fno-diagnostics-show-caret"},
                                          compiler);

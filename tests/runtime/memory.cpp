@@ -1,5 +1,7 @@
 #include "fixture.hpp"
 
+#include <span>
+
 namespace cubind::test {
 
 TEST_CASE_METHOD(OneDevice, "memory is copied between owners, slices and spans") {
@@ -105,6 +107,22 @@ TEST_CASE_METHOD(OneDevice, "events order streams and time work") {
     check_time(start, end, 1);
     CHECK(stream.is_done());
     CHECK_ERROR(stream.record_event().milliseconds_since(start), Unsupported, "Timing::On");
+}
+
+TEST_CASE_METHOD(OneDevice, "a host range may be a std::span, and may not have gaps") {
+    Ints host{1, 2, 3, 4};
+    copy(buffer, std::span(host));
+    CHECK(buffer.to_vector() == host);
+    const std::span<int> converted = HostSpan<int>(std::span(host).last(2));
+    CHECK((converted.data() == &host[2] && converted.size() == 2));
+
+    struct Backwards {
+        Ints& all;
+        [[nodiscard]] int* data() const { return all.data(); }
+        [[nodiscard]] auto begin() const { return all.rbegin(); }
+        [[nodiscard]] auto end() const { return all.rend(); }
+    };
+    CHECK_ERROR(copy(buffer, Backwards{host}), InvalidArgument, "not next to each other");
 }
 
 TEST_CASE_METHOD(OneDevice, "an object that was moved from is refused or empty") {

@@ -3,6 +3,7 @@
 // How generated bindings check that the host compiler puts a bit-field where nvcc does. Users keep bindings in their
 // repositories, so nothing here may change in a way that stops them compiling.
 
+#include <cubind/detail/standard.hpp>
 #include <cubind/error.hpp>
 
 #include <cstddef>
@@ -18,23 +19,14 @@ class BitField {
 public:
     /// False if the claim is wrong in a way that shows at compile time. The width shows if `T()` is a constant
     /// expression. The position shows if the compiler can make a `T` from bytes, as g++ can for one without pointers.
-    static constexpr bool may_fit() {
-        bool fits = true;
-        if constexpr (requires { typename std::bool_constant<has_width<T>()>; }) {
-            fits = has_width<T>();
-        }
-        if constexpr (requires { typename std::bool_constant<has_position<T>()>; }) {
-            fits = fits && has_position<T>();
-        }
-        return fits;
-    }
+    static constexpr bool may_fit() { return has_width_if_known<T>(0) && has_position_if_known<T>(0); }
 
     /// Throws `SignatureMismatch` if the claim is wrong in any way.
     static void check(const char* message) {
         const auto is_part_of_field = [](std::size_t bit) {
             std::vector<Bytes> bytes(1);
             set(bytes[0], bit);
-            return Access()(*reinterpret_cast<const T*>(bytes.data())) != Value();
+            return access()(*reinterpret_cast<const T*>(bytes.data())) != Value();
         };
         if (!has_ends(is_part_of_field)) {
             throw Error(ErrorCode::SignatureMismatch, message);
@@ -53,6 +45,9 @@ private:
     static constexpr std::size_t type_bits = std::is_same_v<Value, bool> ? 1 : 8 * sizeof(Value);
     static constexpr std::size_t value_bits = Width < type_bits ? Width : type_bits;
 
+    /// `Access` is a lambda's type, which has no default constructor before C++20.
+    static constexpr Access access() { return __builtin_bit_cast(Access, char{}); }
+
     static constexpr void set(Bytes& bytes, std::size_t bit) {
         bytes.at[bit / 8] = static_cast<unsigned char>(1U << (bit % 8));
     }
@@ -64,26 +59,43 @@ private:
         return !has(Offset - 1) && has(Offset) && has(Offset + value_bits - 1) && !has(Offset + Width);
     }
 
-    template <class Object>
-        requires(sizeof(Object) <= largest_constant && std::is_trivially_copyable_v<Object>)
+    template <class Object, detail::If<sizeof(Object) <= largest_constant && std::is_trivially_copyable_v<Object>> = 0>
     static constexpr bool has_position() {
         return has_ends([](std::size_t bit) {
             Bytes bytes{};
             set(bytes, bit);
             const auto object = __builtin_bit_cast(Object, bytes);
-            return Access()(object) != Value();
+            return access()(object) != Value();
         });
     }
 
-    template <class Object>
-        requires(sizeof(Object) <= largest_constant && std::is_default_constructible_v<Object> &&
-                 std::is_same_v<Field, Value> && Width < type_bits && Width < 64)
+    template <class Object, detail::If<(sizeof(Object) <= largest_constant && std::is_default_constructible_v<Object> &&
+                                        std::is_same_v<Field, Value> && Width < type_bits && Width < 64)> = 0>
     static constexpr bool has_width() {
         Object object = Object();
         const auto keeps = [&](std::size_t bit) {
-            return Access()(object, static_cast<Value>(1ULL << bit)) != Value();
+            return access()(object, static_cast<Value>(1ULL << bit)) != Value();
         };
         return keeps(Width - 1) && !keeps(Width);
+    }
+
+    // The first of each pair is passed over if its answer is no constant expression.
+    template <class Object, bool answer = has_position<Object>()>
+    static constexpr bool has_position_if_known(int) {
+        return answer;
+    }
+    template <class>
+    static constexpr bool has_position_if_known(long) {
+        return true;
+    }
+
+    template <class Object, bool answer = has_width<Object>()>
+    static constexpr bool has_width_if_known(int) {
+        return answer;
+    }
+    template <class>
+    static constexpr bool has_width_if_known(long) {
+        return true;
     }
 };
 

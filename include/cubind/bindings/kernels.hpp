@@ -14,29 +14,28 @@
 
 namespace cubind {
 
-/// Whether the module has this instance of a template, as in `Exported<ops::kernels::attend<__half, 64>>`.
-template <class Tag>
-concept Exported = requires { typename Tag::cubind_signature; };
-
 /// A kernel's type as its source declares it, such as `void(const float*, float*, float, int)`.
-template <Exported Tag>
+template <class Tag>
 using SignatureOf = typename Tag::cubind_signature;
 
+/// Whether the module has this instance of a template, as in `Exported<ops::kernels::attend<__half, 64>>`.
+template <class Tag>
+CUBIND_CONCEPT Exported = detail::compiles<SignatureOf, Tag>;
+
 /// The name that messages give a kernel, such as "ops::attend<__half, 64>".
-template <Exported Tag>
+template <class Tag>
 inline constexpr std::string_view label_of = Tag::cubind_label;
 
 namespace detail {
 
 template <class T>
 struct ParameterFor {
-    using Type = std::conditional_t<Numeric<T>, bindings::Number<T>, bindings::Value<T>>;
+    using Type = std::conditional_t<is_number_type<T>, bindings::Number<T>, bindings::Value<T>>;
 };
 
 template <class T>
-    requires(!std::is_function_v<T>)
 struct ParameterFor<T*> {
-    using Type = bindings::Pointer<T>;
+    using Type = std::conditional_t<std::is_function_v<T>, bindings::Value<T*>, bindings::Pointer<T>>;
 };
 
 template <class T>
@@ -51,7 +50,6 @@ template <class First, class... Rest>
 struct NthParameter<void(First, Rest...), 0> : ParameterFor<First> {};
 
 template <class First, class... Rest, std::size_t index>
-    requires(index > 0)
 struct NthParameter<void(First, Rest...), index> : NthParameter<void(Rest...), index - 1> {};
 
 template <std::size_t index, class Fallback, class... Types>
@@ -64,10 +62,17 @@ struct NthOr<index, Fallback, First, Rest...> {
     using Type = std::conditional_t<index == 0, First, typename NthOr<index - 1, Fallback, Rest...>::Type>;
 };
 
-template <class Signature>
-inline constexpr std::size_t arity = 0;
 template <class... Parameters>
-inline constexpr std::size_t arity<void(Parameters...)> = sizeof...(Parameters);
+constexpr std::size_t count_parameters(void (*)(Parameters...)) {
+    return sizeof...(Parameters);
+}
+
+/// An instance that is not bound has a count that no call has.
+template <class Tag, class = void>
+inline constexpr std::size_t arity = ~std::size_t{0};
+template <class Tag>
+inline constexpr std::size_t arity<Tag, std::void_t<SignatureOf<Tag>>> =
+    detail::count_parameters(static_cast<SignatureOf<Tag>*>(nullptr));
 
 template <class T>
 T* pointee_of(T* const&);
@@ -76,9 +81,9 @@ ReachableElement<Container>* pointee_of(Container&&);
 
 /// The const type if that is bound, unless the memory is writable and the plain type is bound too.
 template <class Element, class... Bound>
-using DeducedElement =
-    std::conditional_t<AnyOf<const Element, Bound...> && (std::is_const_v<Element> || !AnyOf<Element, Bound...>),
-                       const Element, std::remove_cv_t<Element>>;
+using DeducedElement = std::conditional_t<is_any_of<const Element, Bound...> &&
+                                              (std::is_const_v<Element> || !is_any_of<Element, Bound...>),
+                                          const Element, std::remove_cv_t<Element>>;
 
 template <class T>
 void check_fit(const T&, const bindings::Module&, std::size_t, std::size_t) noexcept {}
@@ -107,12 +112,15 @@ using Parameter = typename detail::NthParameter<typename Tag::cubind_signature, 
 
 /// A pack gives the instances of one template different counts of parameters.
 template <class Tag, std::size_t count>
-concept Takes = detail::arity<typename Tag::cubind_signature> == count;
+CUBIND_CONCEPT Takes = detail::arity<Tag> == count;
 
+template <class Given, class Tag, std::size_t index, class = void>
+inline constexpr bool converts = false;
 template <class Given, class Tag, std::size_t index>
-inline constexpr bool converts = std::is_convertible_v<Given&, Parameter<Tag, index>>;
+inline constexpr bool converts<Given, Tag, index, std::void_t<Parameter<Tag, index>>> =
+    std::is_convertible_v<Given&, Parameter<Tag, index>>;
 
-/// A variable, since a compiler would explain a concept step by step in its message.
+/// Compilers show these names in their messages.
 template <class Tag>
 inline constexpr bool is_in_exports = Exported<Tag>;
 template <class Tag>
@@ -120,7 +128,7 @@ inline constexpr bool is_missing = !Exported<Tag>;
 
 /// An argument that C++ would prefer this overload for.
 template <class Given, class Parameter>
-concept Exactly = Parameter::template is_exactly<Given>;
+CUBIND_CONCEPT Exactly = Parameter::template is_exactly<Given>;
 
 /// The `T` that an argument gives a `T*`, `const T*` or `DeviceSpan<T>` parameter. `Bound` lists the bound instances'
 /// types for `T`, if any of them is const.
@@ -130,7 +138,7 @@ using PointeeOf =
 
 /// The `T` that an argument gives a `T` parameter.
 template <class Given>
-using ValueOf = std::remove_cvref_t<Given>;
+using ValueOf = detail::Bare<Given>;
 
 /// A template argument that the call gives, or else the deduced one.
 template <std::size_t index, class Deduced, class... Given>

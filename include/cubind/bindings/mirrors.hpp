@@ -16,6 +16,8 @@ struct name_the_fields_or_use_HOST_HEADERS {
     name_the_fields_or_use_HOST_HEADERS() = default;
     template <class Argument>
     name_the_fields_or_use_HOST_HEADERS(const Argument&) = delete;
+    /// Without an explicit constructor, this struct would itself be an aggregate in C++17.
+    explicit name_the_fields_or_use_HOST_HEADERS(std::nullptr_t) = delete;
 };
 
 /// The first member of a union. It is as large as the union, so that `{}` still zeroes all of that.

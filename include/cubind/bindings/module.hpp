@@ -25,14 +25,12 @@ namespace cubind::bindings {
 template <class T>
 inline constexpr std::size_t element_size = 0;
 template <class T>
-    requires std::is_object_v<T> && requires { sizeof(T); }
-inline constexpr std::size_t element_size<T*> = sizeof(T);
+inline constexpr std::size_t element_size<T*> = detail::size_if_known<T>;
 template <class T>
 inline constexpr std::size_t element_size<DeviceSpan<T>> = element_size<T*>;
 
 template <class T>
-constexpr ParameterInfo parameter(std::string_view name, std::string_view type,
-                                  std::span<const FieldInfo> fields = {}) {
+constexpr ParameterInfo parameter(std::string_view name, std::string_view type, HostSpan<const FieldInfo> fields = {}) {
     return {name, type, sizeof(T), detail::type_id<T>, element_size<std::remove_cv_t<T>>, fields};
 }
 
@@ -45,8 +43,8 @@ struct GlobalInfo {
 
 struct Interface {
     std::string_view name;
-    std::span<const KernelInfo> kernels;
-    std::span<const GlobalInfo> globals;
+    HostSpan<const KernelInfo> kernels;
+    HostSpan<const GlobalInfo> globals;
 };
 
 using Arguments = std::initializer_list<detail::Argument>;
@@ -88,7 +86,7 @@ public:
     /// The value for one of a kernel's parameters. Throws `ArgumentMismatch` if that parameter cannot hold it.
     template <class T>
     [[nodiscard]] T number(const Number<T>& given, std::size_t kernel, std::size_t parameter) const {
-        if (!given.fits()) [[unlikely]] {
+        if (!given.fits()) {
             refuse_number(kernel, parameter, given.refused(), given.was_integer());
         }
         return given.value();

@@ -9,17 +9,17 @@
 namespace cubind::detail {
 
 template <class T, class... Types>
-concept AnyOf = (std::is_same_v<T, Types> || ...);
+inline constexpr bool is_any_of = (std::is_same_v<T, Types> || ...);
 
 /// Strict C++ does not count the 128-bit types as integral.
 template <class T>
-concept Integer = std::is_integral_v<T> || AnyOf<T, __int128_t, __uint128_t>;
+inline constexpr bool is_integer_type = std::is_integral_v<T> || is_any_of<T, __int128_t, __uint128_t>;
 
 template <class T>
-concept HalfFloat = AnyOf<T, __half, __nv_bfloat16>;
+inline constexpr bool is_half_type = is_any_of<T, __half, __nv_bfloat16>;
 
 template <class T>
-concept Numeric = Integer<T> || HalfFloat<T> || std::is_floating_point_v<T>;
+inline constexpr bool is_number_type = is_integer_type<T> || is_half_type<T> || std::is_floating_point_v<T>;
 
 /// The bits of precision of a floating type.
 template <class T>
@@ -36,14 +36,12 @@ inline constexpr long double overflows_at = std::is_same_v<T, double>   ? 0x1p10
                                                                         : 0x1p128L - 0x1p119L;
 
 /// The built-in number that a value stands for. Unary plus also unwraps a plain enum or a `std::integral_constant`.
-template <class Given>
-    requires(!HalfFloat<Given>)
+template <class Given, If<!is_half_type<Given>> = 0>
 auto plain_number(const Given& given) -> decltype(+given) {
     return +given;
 }
 
-template <HalfFloat Given>
-    requires std::is_convertible_v<Given, float>
+template <class Given, If<is_half_type<Given>> = 0, If<std::is_convertible_v<Given, float>> = 0>
 float plain_number(const Given& given) {
     return given;
 }
@@ -52,25 +50,27 @@ template <class Given>
 using PlainNumber = decltype(detail::plain_number(std::declval<const Given&>()));
 
 template <class Given, class T>
-concept OtherNumberFor = !std::is_same_v<T, bool> && std::is_constructible_v<T, double> &&
-                         (Integer<PlainNumber<Given>> || (std::is_floating_point_v<PlainNumber<Given>> && !Integer<T>));
+using IfOtherNumberFor =
+    If<!std::is_same_v<T, bool> && std::is_constructible_v<T, double> &&
+       (is_integer_type<PlainNumber<Given>> || (std::is_floating_point_v<PlainNumber<Given>> && !is_integer_type<T>))>;
 
-/// A variable, since a compiler would explain a concept step by step in its message.
 template <class Given, class T>
-inline constexpr bool is_number_for = std::is_same_v<std::remove_cv_t<Given>, T> || OtherNumberFor<Given, T>;
+inline constexpr bool is_number_for =
+    std::is_same_v<std::remove_cv_t<Given>, T> || compiles<IfOtherNumberFor, Given, T>;
 
 /// Whether `T` holds an integer exactly, or a floating number without overflow.
 template <class T, class Given>
 bool fits(Given given) noexcept {
-    if constexpr (Integer<T>) {
+    if constexpr (is_integer_type<T>) {
         const auto held = static_cast<T>(given);
         return static_cast<Given>(held) == given && (held > 0) == (given > 0);
-    } else if constexpr (Integer<Given>) {
+    } else if constexpr (is_integer_type<Given>) {
         using Bits = std::conditional_t<(sizeof(Given) > sizeof(std::uint64_t)), __uint128_t, std::uint64_t>;
         const Bits magnitude = given > 0 ? static_cast<Bits>(given) : 0 - static_cast<Bits>(given);
         const Bits lowest_bit = magnitude & (0 - magnitude);
         return static_cast<int>(sizeof(Given)) * 8 <= significant_bits<T> || magnitude == 0 ||
-               (magnitude >> significant_bits<T> < lowest_bit && (!HalfFloat<T> || fits<T>(static_cast<float>(given))));
+               (magnitude >> significant_bits<T> < lowest_bit &&
+                (!is_half_type<T> || fits<T>(static_cast<float>(given))));
     } else if constexpr (sizeof(Given) <= sizeof(T)) {
         return true;
     } else {
@@ -86,7 +86,7 @@ namespace cubind::bindings {
 
 /// What one of `Module`'s methods takes for a parameter of the type `T`.
 template <class Given, class T>
-concept NumberFor = detail::is_number_for<Given, T>;
+using IfNumberFor = detail::If<detail::is_number_for<Given, T>>;
 
 /// A parameter of the integer, floating or `bool` type `T`. A floating number is no argument for an integer, and only a
 /// `bool` is one for a `bool`.
@@ -94,21 +94,20 @@ template <class T>
 class Number : detail::CheckedParameter {
 public:
     template <class Given>
-    static constexpr bool is_exactly = std::is_same_v<std::remove_cvref_t<Given>, T>;
+    static constexpr bool is_exactly = std::is_same_v<detail::Bare<Given>, T>;
 
-    template <class Given>
-        requires detail::is_number_for<Given, T>
+    template <class Given, IfNumberFor<Given, T> = 0>
     Number(const Given& given) {
         if constexpr (is_exactly<Given>) {
             value_ = given;
         } else {
             const auto number = detail::plain_number(given);
-            if (!detail::fits<T>(number)) [[unlikely]] {
+            if (__builtin_expect(!detail::fits<T>(number), 0)) {
                 const auto wide = static_cast<long double>(number);
                 __builtin_memcpy(refused_, &wide, sizeof wide);
-                refusal_ = detail::Integer<detail::PlainNumber<Given>> ? Refusal::Integer : Refusal::Floating;
+                refusal_ = detail::is_integer_type<detail::PlainNumber<Given>> ? Refusal::Integer : Refusal::Floating;
             } else {
-                value_ = static_cast<T>(static_cast<std::conditional_t<detail::HalfFloat<T>, double, T>>(number));
+                value_ = static_cast<T>(static_cast<std::conditional_t<detail::is_half_type<T>, double, T>>(number));
             }
         }
     }

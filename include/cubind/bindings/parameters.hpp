@@ -6,16 +6,13 @@
 
 namespace cubind::detail {
 
-/// Page-locked host memory, which kernels reach at its host address.
-template <class Container>
-concept Pinned = !OnDevice<Container> && requires(Container& container) { container.pinned_owner(); };
-
-template <OnDevice Container>
+template <class Container, IfOnDevice<Container> = 0>
 MemoryRef<DeviceElement<Container>> reachable_memory(Container& container) {
     return container;
 }
 
-template <Pinned Container>
+/// Kernels reach page-locked host memory at its host address.
+template <class Container, If<!is_on_device<Container>> = 0, class = PinnedOwnerOf<Container>>
 auto reachable_memory(Container& container) {
     return MemoryRef<std::remove_pointer_t<decltype(container.data())>>(container.data(), container.size(),
                                                                         container.pinned_owner());
@@ -25,22 +22,22 @@ template <class Container>
 using ReachableElement = DeviceElement<decltype(detail::reachable_memory(std::declval<Container&>()))>;
 
 template <class Container, class T>
-concept MemoryOf = ElementOf<ReachableElement<Container>, T>;
+using IfMemoryOf = If<is_element_of<ReachableElement<Container>, T>>;
 
 /// A span is left out, so that it picks the overload that takes one.
 template <class Container, class T>
-concept BufferOfExactly =
-    std::is_same_v<ReachableElement<Container>, T> && !std::is_same_v<std::remove_cvref_t<Container>, DeviceSpan<T>>;
+using IfBufferOfExactly =
+    If<std::is_same_v<ReachableElement<Container>, T> && !std::is_same_v<Bare<Container>, DeviceSpan<T>>>;
 
-// These two are variables, since a compiler would explain a concept step by step in its message.
 template <class Given, class T>
-inline constexpr bool is_memory_of = MemoryOf<Given, T> || std::is_null_pointer_v<std::remove_cvref_t<Given>>;
+inline constexpr bool is_memory_of = compiles<IfMemoryOf, Given, T> || std::is_null_pointer_v<Bare<Given>>;
 
 /// A raw pointer converts as in C++, except that an array of a derived class is no array of its base.
-template <class Given, class T, class Plain = std::remove_cvref_t<Given>>
-inline constexpr bool points_to =
-    is_memory_of<Given, T> || (std::is_pointer_v<Plain> && std::is_convertible_v<Plain, T*> &&
-                               (!std::is_class_v<T> || ElementOf<std::remove_pointer_t<Plain>, T>));
+template <class Given, class T, class Plain = Bare<Given>>
+inline constexpr bool points_to = is_memory_of<Given, T>;
+template <class Given, class T, class Pointee>
+inline constexpr bool points_to<Given, T, Pointee*> =
+    std::is_convertible_v<Pointee*, T*> && (!std::is_class_v<T> || is_element_of<Pointee, T>);
 
 /// What a pointer or span parameter keeps. It is no template, so that each element type adds little to compile.
 class MemoryParameter : CheckedParameter {
@@ -80,10 +77,9 @@ class Pointer : detail::MemoryParameter {
 public:
     template <class Given>
     static constexpr bool is_exactly =
-        std::is_same_v<std::remove_cvref_t<Given>, T*> || detail::BufferOfExactly<Given, T>;
+        std::is_same_v<detail::Bare<Given>, T*> || detail::compiles<detail::IfBufferOfExactly, Given, T>;
 
-    template <class Given>
-        requires detail::points_to<Given, T>
+    template <class Given, detail::If<detail::points_to<Given, T>> = 0>
     // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): constrained
     Pointer(Given&& given) {
         assign(given);
@@ -97,10 +93,9 @@ template <class T>
 class Span : detail::MemoryParameter {
 public:
     template <class Given>
-    static constexpr bool is_exactly = std::is_same_v<std::remove_cvref_t<Given>, DeviceSpan<T>>;
+    static constexpr bool is_exactly = std::is_same_v<detail::Bare<Given>, DeviceSpan<T>>;
 
-    template <class Given>
-        requires detail::is_memory_of<Given, T>
+    template <class Given, detail::If<detail::is_memory_of<Given, T>> = 0>
     // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): constrained
     Span(Given&& given) {
         assign(given);
@@ -125,13 +120,11 @@ enum class HandleKind { Texture, Surface, TensorMap };
 template <class Native, HandleKind kind>
 class Handle : detail::CheckedParameter {
 public:
-    template <class Given>
-        requires std::is_same_v<Given, Native>
+    template <class Given, detail::If<std::is_same_v<Given, Native>> = 0>
     Handle(const Given& native) noexcept
         : argument_(&native, sizeof native, {nullptr, 0, detail::Use::unbounded, kind != HandleKind::Texture}) {}
 
-    template <class Owner>
-        requires(Owner::handle_kind == kind)
+    template <class Owner, detail::If<Owner::handle_kind == kind> = 0>
     Handle(const Owner& owner) : argument_(owner.argument()) {}
 
     [[nodiscard]] detail::Argument argument() const noexcept { return argument_; }

@@ -3,6 +3,8 @@
 // How generated bindings ask the host compiler about a field's type without naming it. Users keep bindings in their
 // repositories, so nothing here may change in a way that stops them compiling.
 
+#include <cubind/detail/standard.hpp>
+
 #include <cstddef>
 #include <type_traits>
 
@@ -20,14 +22,13 @@ struct Layout {
 namespace cubind::detail {
 
 template <class T>
-struct Unrestricted : std::type_identity<T> {};
+struct Unrestricted : Identity<T> {};
 template <class T>
-struct Unrestricted<T* __restrict__> : std::type_identity<T*> {};
+struct Unrestricted<T* __restrict__> : Identity<T*> {};
 
 template <class T>
 using Unqualified = typename Unrestricted<std::remove_cv_t<T>>::type;
 
-// Not a concept, whose answer may not change once the type is defined.
 template <class T, class = void>
 inline constexpr bool has_size = false;
 template <class T>
@@ -42,7 +43,7 @@ constexpr bool is_opaque_pointee() {
         // The mark of members that only the host has, such as a `std::vector`.
         return sizeof(Host) > Outline::size && !std::is_trivially_destructible_v<Host>;
     } else {
-        return !has_size<Host> && !std::is_unbounded_array_v<Host>;
+        return !has_size<Host> && !(std::is_array_v<Host> && std::extent_v<Host> == 0);
     }
 }
 
@@ -77,13 +78,17 @@ constexpr auto innermost() {
     } else if constexpr (has_size<T>) {
         return std::conditional<sizeof(T) == Size, T, void>();
     } else {
-        return std::type_identity<void>();
+        return Identity<void>();
     }
 }
 
 } // namespace cubind::detail
 
 namespace cubind::bindings {
+
+/// Whether the host's type `T` has the field or enumerator whose type `Member<T>` is.
+template <template <class...> class Member, class T>
+inline constexpr bool has = detail::compiles<Member, T>;
 
 /// Whether a field's type has the pointers, extents, sizes and alignments of `Outline`. A pointer fits if it is opaque
 /// on either side.

@@ -21,7 +21,7 @@ template <class T>
 [[nodiscard]] Use use_of(const MemoryRef<T>& memory) noexcept {
     Use use{memory.owner(), memory.address(), memory.empty() ? 0 : Use::unbounded, !std::is_const_v<T>};
     // A kernel may take a pointer to a type that the host has only declared.
-    if constexpr (requires { sizeof(Stored<T>); }) {
+    if constexpr (size_if_known<Stored<T>> != 0) {
         use.extent = memory.size_bytes();
     }
     return use;

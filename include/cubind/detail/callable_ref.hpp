@@ -1,6 +1,6 @@
 #pragma once
 
-#include <type_traits>
+#include <cubind/detail/standard.hpp>
 
 namespace cubind::detail {
 
@@ -8,9 +8,8 @@ namespace cubind::detail {
 template <class Parameter>
 class CallableRef {
 public:
-    template <class Callable>
-        requires(std::is_invocable_v<Callable&, Parameter> &&
-                 !std::is_same_v<std::remove_cvref_t<Callable>, CallableRef>)
+    template <class Callable, If<!std::is_same_v<Bare<Callable>, CallableRef>> = 0,
+              If<std::is_invocable_v<Callable&, Parameter>> = 0>
     CallableRef(Callable&& callable) noexcept // NOLINT(bugprone-forwarding-reference-overload): constrained
         : callable_((void*)&callable),        // One cast that serves const objects and functions alike.
           invoke_([](void* erased, Parameter argument) {

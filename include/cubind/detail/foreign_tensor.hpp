@@ -16,7 +16,10 @@ struct DlpackType {
     std::uint8_t bits = 0;
     std::uint16_t lanes = 1;
 
-    friend bool operator==(const DlpackType&, const DlpackType&) = default;
+    friend constexpr bool operator==(const DlpackType& a, const DlpackType& b) noexcept {
+        return a.code == b.code && a.bits == b.bits && a.lanes == b.lanes;
+    }
+    friend constexpr bool operator!=(const DlpackType& a, const DlpackType& b) noexcept { return !(a == b); }
 };
 
 namespace detail {

@@ -2,8 +2,6 @@
 
 #include <cubind/memory_ref.hpp>
 
-#include <span>
-
 namespace cubind::detail {
 
 /// One end of a copy, with its element type erased.
@@ -18,34 +16,39 @@ struct Region {
 };
 
 template <class Range>
-concept OnHost = !OnDevice<Range> && requires(Range& range) { std::span(range); };
+using IfOnHost = If<!is_on_device<Range> && compiles<HostElement, Range>>;
 
-template <OnDevice Container>
+template <class Container, IfOnDevice<Container> = 0>
 DeviceElement<Container>* element_pointer(Container& container);
 
-template <OnHost Range>
-auto element_pointer(Range& range) -> decltype(std::span(range).data());
+template <class Range, IfOnHost<Range> = 0>
+HostElement<Range>* element_pointer(Range& range);
 
 /// The element type of device memory or of a contiguous host range.
 template <class Container>
 using Element = std::remove_pointer_t<decltype(element_pointer(std::declval<Container&>()))>;
 
 template <class From, class To>
-concept CopyableTo =
-    !std::is_const_v<Element<To>> && std::is_same_v<std::remove_cv_t<Element<From>>, std::remove_cv_t<Element<To>>> &&
-    (OnDevice<From> || OnDevice<To>);
+using IfElementsFit = If<std::is_same_v<std::remove_cv_t<Element<From>>, std::remove_volatile_t<Element<To>>>>;
 
-template <OnDevice Container>
+/// Compilers show this name in their messages.
+template <class From, class To>
+inline constexpr bool is_copyable_to = compiles<IfElementsFit, From, To> && (is_on_device<From> || is_on_device<To>);
+
+template <class From, class To>
+using IfCopyable = If<is_copyable_to<From, To>>;
+
+template <class Container, IfOnDevice<Container> = 0>
 Region region(Container& container) {
     const MemoryRef<Element<Container>> memory = container;
     return {memory.address(), memory.size(), sizeof(Stored<Element<Container>>), memory.owner(), false};
 }
 
-template <OnHost Range>
+template <class Range, IfOnHost<Range> = 0>
 Region region(Range& range) {
-    const std::span span(range);
+    const HostSpan<Element<Range>> span(range);
     Region result{reinterpret_cast<std::uintptr_t>(span.data()), span.size(), sizeof(Element<Range>), nullptr, true};
-    if constexpr (requires { result.owner = range.pinned_owner(); }) {
+    if constexpr (compiles<PinnedOwnerOf, Range>) {
         result.owner = range.pinned_owner();
     }
     return result;

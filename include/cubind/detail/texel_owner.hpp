@@ -40,7 +40,7 @@ private:
 };
 
 template <class Source, class T>
-concept SourceOf = std::is_same_v<std::remove_cv_t<Cell<Source>>, T>;
+using IfSourceOf = If<std::is_same_v<std::remove_cv_t<Cell<Source>>, T>>;
 
 /// What `Texture` and `Surface` have in common.
 template <class T>

@@ -45,11 +45,9 @@ CUBIND_DEVICE_MATH(sincospi)
 CUBIND_DEVICE_MATH(sinpi)
 #undef CUBIND_DEVICE_MATH
 
-template <class Left, class Right>
-    requires(std::is_arithmetic_v<Left> && std::is_arithmetic_v<Right>)
+template <class Left, class Right, std::enable_if_t<std::is_arithmetic_v<Left> && std::is_arithmetic_v<Right>, int> = 0>
 std::common_type_t<Left, Right>(min)(Left, Right);
-template <class Left, class Right>
-    requires(std::is_arithmetic_v<Left> && std::is_arithmetic_v<Right>)
+template <class Left, class Right, std::enable_if_t<std::is_arithmetic_v<Left> && std::is_arithmetic_v<Right>, int> = 0>
 std::common_type_t<Left, Right>(max)(Left, Right);
 
 // What nvcc builds in, and the toolkit's texture functions call.

@@ -17,11 +17,11 @@ namespace cubind {
 
 /// The dtype that a tensor of `T` has. Specialise it for a type of your own.
 template <class T>
-inline constexpr DlpackType dlpack_type = {.code = std::is_same_v<T, bool>       ? DlpackType::Bool
-                                                   : std::is_floating_point_v<T> ? DlpackType::Float
-                                                   : std::is_signed_v<T>         ? DlpackType::Int
-                                                                                 : DlpackType::UInt,
-                                           .bits = std::is_arithmetic_v<T> ? sizeof(T) * 8 : 0};
+inline constexpr DlpackType dlpack_type = {std::is_same_v<T, bool>       ? DlpackType::Bool
+                                           : std::is_floating_point_v<T> ? DlpackType::Float
+                                           : std::is_signed_v<T>         ? DlpackType::Int
+                                                                         : DlpackType::UInt,
+                                           std::is_arithmetic_v<T> ? sizeof(T) * 8 : 0};
 template <>
 inline constexpr DlpackType dlpack_type<__half> = {DlpackType::Float, 16};
 template <>
@@ -38,14 +38,14 @@ template <class T>
     constexpr DlpackType wanted = dlpack_type<std::remove_cv_t<T>>;
     static_assert(std::size_t{wanted.bits} * wanted.lanes == sizeof(T) * 8,
                   "specialise cubind::dlpack_type for this element type, with a dtype of its size");
-    const detail::ForeignTensor foreign{.data = tensor.data,
-                                        .byte_offset = tensor.byte_offset,
-                                        .device_type = static_cast<int>(tensor.device.device_type),
-                                        .device_id = tensor.device.device_id,
-                                        .type = {tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes},
-                                        .rank = tensor.ndim,
-                                        .shape = tensor.shape,
-                                        .strides = tensor.strides};
+    const detail::ForeignTensor foreign{tensor.data,
+                                        tensor.byte_offset,
+                                        static_cast<int>(tensor.device.device_type),
+                                        tensor.device.device_id,
+                                        {tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes},
+                                        tensor.ndim,
+                                        tensor.shape,
+                                        tensor.strides};
     const auto [data, count] = detail::checked_elements(context, foreign, wanted, alignof(T));
     return {static_cast<T*>(data), count};
 }

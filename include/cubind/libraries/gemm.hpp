@@ -40,7 +40,7 @@ struct Batch {
 namespace cubind::detail {
 
 template <class T>
-concept GemmElement = HasDType<T> && dtype_of<T> >= DType::BF16 && dtype_of<T> <= DType::F64;
+using IfGemmElement = If<(dtype_of<T> >= DType::BF16 && dtype_of<T> <= DType::F64)>;
 
 template <class T>
 using GemmOf = libraries::BasicGemm<std::conditional_t<std::is_same_v<T, double>, double, float>>;
@@ -61,8 +61,7 @@ namespace cubind::libraries {
 ///
 /// Throws `BufferLength` unless each buffer ends with its last matrix, `DimensionOverflow` for a size past 32 bits, and
 /// `Unsupported` if C overlaps an input or itself.
-template <class Out>
-    requires detail::GemmElement<detail::DeviceElement<Out>>
+template <class Out, detail::IfGemmElement<detail::DeviceElement<Out>> = 0>
 GraphNode gemm_strided_batched(const Context& context, const detail::GemmOf<detail::DeviceElement<Out>>& product,
                                const Batch& batch, detail::GemmInput<Out> a, detail::GemmInput<Out> b, Out&& c,
                                const Queue& queue = nullptr) {
@@ -73,8 +72,7 @@ GraphNode gemm_strided_batched(const Context& context, const detail::GemmOf<deta
 }
 
 /// The same for one product.
-template <class Out>
-    requires detail::GemmElement<detail::DeviceElement<Out>>
+template <class Out, detail::IfGemmElement<detail::DeviceElement<Out>> = 0>
 GraphNode gemm(const Context& context, const detail::GemmOf<detail::DeviceElement<Out>>& product,
                detail::GemmInput<Out> a, detail::GemmInput<Out> b, Out&& c, const Queue& queue = nullptr) {
     return libraries::gemm_strided_batched(context, product, {}, a, b, c, queue);

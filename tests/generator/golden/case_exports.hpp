@@ -2,6 +2,10 @@
 
 #pragma once
 
+#include <cubind/detail/standard.hpp>
+
+#if __cplusplus >= 201703L // An older standard gets one error, from the header above.
+
 #include <cubind/bindings/kernels.hpp>
 
 #include <stddef.h>
@@ -119,27 +123,31 @@ public:
     }
 
     /// Adds up `Count` values.
-    template <::cubind::bindings::NumberFor<float> Given3 = float, ::cubind::bindings::NumberFor<int> Given4 = int>
+    template <class Given3 = float, ::cubind::bindings::IfNumberFor<Given3, float> = 0,
+              class Given4 = int, ::cubind::bindings::IfNumberFor<Given4, int> = 0>
     CUBIND_LOCAL void sum_f32_with_memory(const ::cubind::LaunchConfig& config, ::cubind::MemoryRef<const float> in,
                                           ::cubind::MemoryRef<float> out, Given3 start, Given4 stride = 1) const {
         module_.launch(2, config, {in, out, module_.number<float>(start, 2, 2), module_.number<int>(stride, 2, 3)});
     }
 
     /// Adds up `Count` values.
-    template <::cubind::bindings::NumberFor<int> Given3 = int, ::cubind::bindings::NumberFor<int> Given4 = int>
+    template <class Given3 = int, ::cubind::bindings::IfNumberFor<Given3, int> = 0,
+              class Given4 = int, ::cubind::bindings::IfNumberFor<Given4, int> = 0>
     CUBIND_LOCAL void sum_i32_with_memory(const ::cubind::LaunchConfig& config, ::cubind::MemoryRef<const int> in,
                                           ::cubind::MemoryRef<int> out, Given3 start, Given4 stride = 1) const {
         module_.launch(3, config, {in, out, module_.number<int>(start, 3, 2), module_.number<int>(stride, 3, 3)});
     }
 
     /// Adds up `Count` values.
-    template <::cubind::bindings::NumberFor<char> Given3 = char, ::cubind::bindings::NumberFor<int> Given4 = int>
+    template <class Given3 = char, ::cubind::bindings::IfNumberFor<Given3, char> = 0,
+              class Given4 = int, ::cubind::bindings::IfNumberFor<Given4, int> = 0>
     CUBIND_LOCAL void sum_i8_with_memory(const ::cubind::LaunchConfig& config, ::cubind::MemoryRef<const char> in,
                                          ::cubind::MemoryRef<char> out, Given3 start, Given4 stride = 1) const {
         module_.launch(4, config, {in, out, module_.number<char>(start, 4, 2), module_.number<int>(stride, 4, 3)});
     }
 
-    template <::cubind::bindings::NumberFor<int> Given2 = int, ::cubind::bindings::NumberFor<float> Given3 = float>
+    template <class Given2 = int, ::cubind::bindings::IfNumberFor<Given2, int> = 0,
+              class Given3 = float, ::cubind::bindings::IfNumberFor<Given3, float> = 0>
     CUBIND_LOCAL void total_with_memory(const ::cubind::LaunchConfig& config, ::cubind::MemoryRef<double> out,
                                         Given2 terms, Given3 terms_) const {
         module_.launch(5, config, {out, module_.number<int>(terms, 5, 1), module_.number<float>(terms_, 5, 2)});
@@ -149,7 +157,7 @@ public:
         module_.launch(6, config, {out});
     }
 
-    template <::cubind::bindings::NumberFor<int> Given2 = int>
+    template <class Given2 = int, ::cubind::bindings::IfNumberFor<Given2, int> = 0>
     CUBIND_LOCAL void blur_i32_with_memory(const ::cubind::LaunchConfig& config, ::cubind::MemoryRef<int> out,
                                            Given2 radius) const {
         module_.launch(7, config, {out, module_.number<int>(radius, 7, 1)});
@@ -266,28 +274,30 @@ public:
     }
 
     template <class Op, int&..., class AddToExports = kernels::apply<Op>>
-        requires ::cubind::bindings::is_missing<kernels::apply<Op>>
-    void apply(const ::cubind::Queue&, const ::cubind::LaunchConfig&, ...) const = delete; // Not in EXPORTS.
+    ::std::enable_if_t<::cubind::bindings::is_missing<kernels::apply<Op>>>
+    apply(const ::cubind::Queue&, const ::cubind::LaunchConfig&, ...) const = delete; // Not in EXPORTS.
 
     template <class T, auto Count, int&..., class AddToExports = kernels::sum<T, Count>>
-        requires ::cubind::bindings::is_missing<kernels::sum<T, Count>>
-    void sum(const ::cubind::Queue&, const ::cubind::LaunchConfig&, ...) const = delete; // Not in EXPORTS.
+    ::std::enable_if_t<::cubind::bindings::is_missing<kernels::sum<T, Count>>>
+    sum(const ::cubind::Queue&, const ::cubind::LaunchConfig&, ...) const = delete; // Not in EXPORTS.
 
     template <class T, int&..., class AddToExports = kernels::never_named<T>>
-        requires ::cubind::bindings::is_missing<kernels::never_named<T>>
-    void never_named(const ::cubind::Queue&, const ::cubind::LaunchConfig&, ...) const = delete; // Not in EXPORTS.
+    ::std::enable_if_t<::cubind::bindings::is_missing<kernels::never_named<T>>>
+    never_named(const ::cubind::Queue&, const ::cubind::LaunchConfig&, ...) const = delete; // Not in EXPORTS.
 
 private:
     Module cubind_module;
 };
 
 /// Defined by case_exports.images.cpp, if that was generated together with this file.
-CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_0caf37ebd02b2295;
+CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_f1f3ddd54a87a84f;
 
 // So a stale copy of this header fails to link, wherever it is included.
 #pragma GCC diagnostic ignored "-Wattributes"
-__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_0caf37ebd02b2295;
+__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_f1f3ddd54a87a84f;
 
 } // namespace case_exports
 
 #pragma GCC diagnostic pop
+
+#endif

@@ -2,6 +2,10 @@
 
 #pragma once
 
+#include <cubind/detail/standard.hpp>
+
+#if __cplusplus >= 201703L // An older standard gets one error, from the header above.
+
 #include <cubind/bindings/kernels.hpp>
 
 #include <stddef.h>
@@ -169,10 +173,13 @@ public:
         module_.launch(1, config_, {Module, config, raw, exec, kernels, module__});
     }
 
-    template <::cubind::bindings::NumberFor<int> Given1 = int, ::cubind::bindings::NumberFor<int> Given2 = int,
-              ::cubind::bindings::NumberFor<int> Given3 = int, ::cubind::bindings::NumberFor<int> Given4 = int,
-              ::cubind::bindings::NumberFor<int> Given5 = int, ::cubind::bindings::NumberFor<int> Given6 = int,
-              ::cubind::bindings::NumberFor<int> Given7 = int>
+    template <class Given1 = int, ::cubind::bindings::IfNumberFor<Given1, int> = 0,
+              class Given2 = int, ::cubind::bindings::IfNumberFor<Given2, int> = 0,
+              class Given3 = int, ::cubind::bindings::IfNumberFor<Given3, int> = 0,
+              class Given4 = int, ::cubind::bindings::IfNumberFor<Given4, int> = 0,
+              class Given5 = int, ::cubind::bindings::IfNumberFor<Given5, int> = 0,
+              class Given6 = int, ::cubind::bindings::IfNumberFor<Given6, int> = 0,
+              class Given7 = int, ::cubind::bindings::IfNumberFor<Given7, int> = 0>
     CUBIND_LOCAL ::cubind::KernelNode<::case_hostile::kernels::concept_>
     concept__node(::cubind::Graph& graph, ::cubind::Dependencies dependencies_, const ::cubind::LaunchConfig& config,
                   Given1 requires__, Given2 requires_, Given3 argument_3_, Given4 argument_3, Given5 dependencies,
@@ -185,10 +192,13 @@ public:
                                                             module_.number<int>(node, 2, 5),
                                                             module_.number<int>(node_, 2, 6), std});
     }
-    template <::cubind::bindings::NumberFor<int> Given1 = int, ::cubind::bindings::NumberFor<int> Given2 = int,
-              ::cubind::bindings::NumberFor<int> Given3 = int, ::cubind::bindings::NumberFor<int> Given4 = int,
-              ::cubind::bindings::NumberFor<int> Given5 = int, ::cubind::bindings::NumberFor<int> Given6 = int,
-              ::cubind::bindings::NumberFor<int> Given7 = int>
+    template <class Given1 = int, ::cubind::bindings::IfNumberFor<Given1, int> = 0,
+              class Given2 = int, ::cubind::bindings::IfNumberFor<Given2, int> = 0,
+              class Given3 = int, ::cubind::bindings::IfNumberFor<Given3, int> = 0,
+              class Given4 = int, ::cubind::bindings::IfNumberFor<Given4, int> = 0,
+              class Given5 = int, ::cubind::bindings::IfNumberFor<Given5, int> = 0,
+              class Given6 = int, ::cubind::bindings::IfNumberFor<Given6, int> = 0,
+              class Given7 = int, ::cubind::bindings::IfNumberFor<Given7, int> = 0>
     CUBIND_LOCAL void concept__with_memory(const ::cubind::LaunchConfig& config, Given1 requires__, Given2 requires_,
                                            Given3 argument_3_, Given4 argument_3, Given5 dependencies, Given6 node,
                                            Given7 node_, ::cubind::MemoryRef<int> std) const {
@@ -198,9 +208,9 @@ public:
                                    module_.number<int>(node_, 2, 6), std});
     }
 
-    template <::cubind::bindings::NumberFor<int> Given1 = int,
-              ::cubind::bindings::NumberFor<::size_t> Given2 = ::size_t,
-              ::cubind::bindings::NumberFor<int> Given5 = int>
+    template <class Given1 = int, ::cubind::bindings::IfNumberFor<Given1, int> = 0,
+              class Given2 = ::size_t, ::cubind::bindings::IfNumberFor<Given2, ::size_t> = 0,
+              class Given5 = int, ::cubind::bindings::IfNumberFor<Given5, int> = 0>
     CUBIND_LOCAL ::cubind::KernelNode<::case_hostile::kernels::size_t_>
     size_t__node(::cubind::Graph& graph, ::cubind::Dependencies dependencies, const ::cubind::LaunchConfig& config,
                  Given1 size_t, Given2 uint32_t, ::float3 float3, ::float3 other, Given5 α, cost$ $, Tile tile) const {
@@ -208,17 +218,19 @@ public:
                                                             module_.number<::size_t>(uint32_t, 3, 1), float3, other,
                                                             module_.number<int>(α, 3, 4), $, tile});
     }
-    template <::cubind::bindings::NumberFor<int> Given1 = int,
-              ::cubind::bindings::NumberFor<::size_t> Given2 = ::size_t,
-              ::cubind::bindings::NumberFor<int> Given5 = int>
+    template <class Given1 = int, ::cubind::bindings::IfNumberFor<Given1, int> = 0,
+              class Given2 = ::size_t, ::cubind::bindings::IfNumberFor<Given2, ::size_t> = 0,
+              class Given5 = int, ::cubind::bindings::IfNumberFor<Given5, int> = 0>
     CUBIND_LOCAL void size_t__with_memory(const ::cubind::LaunchConfig& config, Given1 size_t, Given2 uint32_t,
                                           ::float3 float3, ::float3 other, Given5 α, cost$ $, Tile tile) const {
         module_.launch(3, config, {module_.number<int>(size_t, 3, 0), module_.number<::size_t>(uint32_t, 3, 1), float3,
                                    other, module_.number<int>(α, 3, 4), $, tile});
     }
 
-    template <::cubind::bindings::NumberFor<int> Given2 = int, ::cubind::bindings::NumberFor<int> Given3 = int,
-              ::cubind::bindings::NumberFor<int> Given4 = int, ::cubind::bindings::NumberFor<int> Given5 = int>
+    template <class Given2 = int, ::cubind::bindings::IfNumberFor<Given2, int> = 0,
+              class Given3 = int, ::cubind::bindings::IfNumberFor<Given3, int> = 0,
+              class Given4 = int, ::cubind::bindings::IfNumberFor<Given4, int> = 0,
+              class Given5 = int, ::cubind::bindings::IfNumberFor<Given5, int> = 0>
     CUBIND_LOCAL ::cubind::KernelNode<::case_hostile::kernels::stat_like>
     stat_like_node(::cubind::Graph& graph, ::cubind::Dependencies dependencies, const ::cubind::LaunchConfig& config,
                    ::case_hostile::stat_like argument_1, Given2 module, Given3 import, Given4 final,
@@ -228,8 +240,10 @@ public:
                                                             module_.number<int>(final, 4, 3),
                                                             module_.number<int>(override, 4, 4)});
     }
-    template <::cubind::bindings::NumberFor<int> Given2 = int, ::cubind::bindings::NumberFor<int> Given3 = int,
-              ::cubind::bindings::NumberFor<int> Given4 = int, ::cubind::bindings::NumberFor<int> Given5 = int>
+    template <class Given2 = int, ::cubind::bindings::IfNumberFor<Given2, int> = 0,
+              class Given3 = int, ::cubind::bindings::IfNumberFor<Given3, int> = 0,
+              class Given4 = int, ::cubind::bindings::IfNumberFor<Given4, int> = 0,
+              class Given5 = int, ::cubind::bindings::IfNumberFor<Given5, int> = 0>
     CUBIND_LOCAL void stat_like_with_memory(const ::cubind::LaunchConfig& config, ::case_hostile::stat_like argument_1,
                                             Given2 module, Given3 import, Given4 final, Given5 override) const {
         module_.launch(4, config, {argument_1, module_.number<int>(module, 4, 1), module_.number<int>(import, 4, 2),
@@ -310,12 +324,14 @@ private:
 };
 
 /// Defined by case_hostile.images.cpp, if that was generated together with this file.
-CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_90793efeb5f52fd9;
+CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_ba8b1095153b57f3;
 
 // So a stale copy of this header fails to link, wherever it is included.
 #pragma GCC diagnostic ignored "-Wattributes"
-__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_90793efeb5f52fd9;
+__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_ba8b1095153b57f3;
 
 } // namespace case_hostile
 
 #pragma GCC diagnostic pop
+
+#endif

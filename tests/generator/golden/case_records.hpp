@@ -2,6 +2,10 @@
 
 #pragma once
 
+#include <cubind/detail/standard.hpp>
+
+#if __cplusplus >= 201703L // An older standard gets one error, from the header above.
+
 #include <cubind/bindings/kernels.hpp>
 
 #include <cubind/bindings/bit_fields.hpp>
@@ -525,12 +529,14 @@ private:
 };
 
 /// Defined by case_records.images.cpp, if that was generated together with this file.
-CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_842101da87a84e62;
+CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_c6eda6b6551d68fa;
 
 // So a stale copy of this header fails to link, wherever it is included.
 #pragma GCC diagnostic ignored "-Wattributes"
-__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_842101da87a84e62;
+__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_c6eda6b6551d68fa;
 
 } // namespace case_records
 
 #pragma GCC diagnostic pop
+
+#endif

@@ -2,8 +2,13 @@
 
 #pragma once
 
+#include <cubind/detail/standard.hpp>
+
+#if __cplusplus >= 201703L // An older standard gets one error, from the header above.
+
 #include <cubind/bindings/kernels.hpp>
 
+#include <cubind/bindings/shared_types.hpp>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -83,6 +88,8 @@ template <class T> void check_Vector();
 template <class T> void check_Phase();
 template <class T> void check_Body();
 template <class T> void check_Range();
+template <class T> using cubind_member_liquid = decltype(T::liquid);
+template <class T> using cubind_member_solid = decltype(T::solid);
 
 template <class T> void check_Vector() {
     static_assert(offsetof(T, x) == 0 && std::is_same_v<decltype(T::x), float>,
@@ -92,10 +99,10 @@ template <class T> void check_Vector() {
 }
 
 template <class T> void check_Phase() {
-    if constexpr (requires { T::solid; })
+    if constexpr (cubind::bindings::has<cubind_member_solid, T>)
         static_assert(static_cast<long long>(T::solid) == 0,
                       "physics::Phase::solid differs from nvcc's: declare it alike for both, with its macros in DEFINITIONS");
-    if constexpr (requires { T::liquid; })
+    if constexpr (cubind::bindings::has<cubind_member_liquid, T>)
         static_assert(static_cast<long long>(T::liquid) == 1,
                       "physics::Phase::liquid differs from nvcc's: declare it alike for both, with its macros in DEFINITIONS");
 }
@@ -240,12 +247,14 @@ private:
 };
 
 /// Defined by case_shared.images.cpp, if that was generated together with this file.
-CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_53608309c1939557;
+CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_149491a76490d0ce;
 
 // So a stale copy of this header fails to link, wherever it is included.
 #pragma GCC diagnostic ignored "-Wattributes"
-__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_53608309c1939557;
+__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_149491a76490d0ce;
 
 } // namespace case_shared
 
 #pragma GCC diagnostic pop
+
+#endif

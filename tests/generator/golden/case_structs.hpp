@@ -2,6 +2,10 @@
 
 #pragma once
 
+#include <cubind/detail/standard.hpp>
+
+#if __cplusplus >= 201703L // An older standard gets one error, from the header above.
+
 #include <cubind/bindings/kernels.hpp>
 
 #include <cuda_fp16.h>
@@ -125,30 +129,30 @@ public:
     [[nodiscard]] const cubind::RawModule& raw() const noexcept { return module_.raw(); }
     [[nodiscard]] Globals globals() const { return Globals(module_); }
 
-    template <::cubind::bindings::NumberFor<char> Given1 = char>
+    template <class Given1 = char, ::cubind::bindings::IfNumberFor<Given1, char> = 0>
     CUBIND_LOCAL void by_value(const ::cubind::LaunchConfig& config, Given1 tag, Box box, Nothing argument_3,
                                Gain<__half> gain, float3 at, float* out) const {
         module_.launch(0, config, {module_.number<char>(tag, 0, 0), box, argument_3, gain, at, out});
     }
-    template <::cubind::bindings::NumberFor<char> Given1 = char>
+    template <class Given1 = char, ::cubind::bindings::IfNumberFor<Given1, char> = 0>
     CUBIND_LOCAL void by_value_on(const ::cubind::LaunchConfig& config, ::cubind::StreamRef stream, Given1 tag, Box box,
                                   Nothing argument_3, Gain<__half> gain, float3 at, float* out) const {
         module_.launch_on(0, config, stream, {module_.number<char>(tag, 0, 0), box, argument_3, gain, at, out});
     }
-    template <::cubind::bindings::NumberFor<char> Given1 = char>
+    template <class Given1 = char, ::cubind::bindings::IfNumberFor<Given1, char> = 0>
     CUBIND_LOCAL ::cubind::KernelNode<::case_structs::kernels::by_value>
     by_value_record(::cubind::CaptureScope& scope, const ::cubind::LaunchConfig& config, Given1 tag, Box box,
                     Nothing argument_3, Gain<__half> gain, float3 at, float* out) const {
         return module_.record(0, scope, config, {module_.number<char>(tag, 0, 0), box, argument_3, gain, at, out});
     }
-    template <::cubind::bindings::NumberFor<char> Given1 = char>
+    template <class Given1 = char, ::cubind::bindings::IfNumberFor<Given1, char> = 0>
     CUBIND_LOCAL ::cubind::KernelNode<::case_structs::kernels::by_value>
     by_value_node(::cubind::Graph& graph, ::cubind::Dependencies dependencies, const ::cubind::LaunchConfig& config,
                   Given1 tag, Box box, Nothing argument_3, Gain<__half> gain, float3 at, float* out) const {
         return module_.add_node(0, graph, dependencies, config, {module_.number<char>(tag, 0, 0), box, argument_3, gain,
                                                             at, out});
     }
-    template <::cubind::bindings::NumberFor<char> Given1 = char>
+    template <class Given1 = char, ::cubind::bindings::IfNumberFor<Given1, char> = 0>
     CUBIND_LOCAL void by_value_set_node_params(::cubind::GraphExec& exec,
                                                const ::cubind::KernelNode<::case_structs::kernels::by_value>& node,
                                                const ::cubind::LaunchConfig& config, Given1 tag, Box box,
@@ -156,26 +160,26 @@ public:
         module_.set_node_params(0, exec, node, config, {module_.number<char>(tag, 0, 0), box, argument_3, gain, at,
                                                         out});
     }
-    template <::cubind::bindings::NumberFor<char> Given1 = char>
+    template <class Given1 = char, ::cubind::bindings::IfNumberFor<Given1, char> = 0>
     CUBIND_LOCAL void by_value_with_memory(const ::cubind::LaunchConfig& config, Given1 tag, Box box,
                                            Nothing argument_3, Gain<__half> gain, float3 at,
                                            ::cubind::MemoryRef<float> out) const {
         module_.launch(0, config, {module_.number<char>(tag, 0, 0), box, argument_3, gain, at, out});
     }
-    template <::cubind::bindings::NumberFor<char> Given1 = char>
+    template <class Given1 = char, ::cubind::bindings::IfNumberFor<Given1, char> = 0>
     CUBIND_LOCAL void by_value_with_memory_on(const ::cubind::LaunchConfig& config, ::cubind::StreamRef stream,
                                               Given1 tag, Box box, Nothing argument_3, Gain<__half> gain, float3 at,
                                               ::cubind::MemoryRef<float> out) const {
         module_.launch_on(0, config, stream, {module_.number<char>(tag, 0, 0), box, argument_3, gain, at, out});
     }
-    template <::cubind::bindings::NumberFor<char> Given1 = char>
+    template <class Given1 = char, ::cubind::bindings::IfNumberFor<Given1, char> = 0>
     CUBIND_LOCAL ::cubind::KernelNode<::case_structs::kernels::by_value>
     by_value_with_memory_record(::cubind::CaptureScope& scope, const ::cubind::LaunchConfig& config, Given1 tag,
                                 Box box, Nothing argument_3, Gain<__half> gain, float3 at,
                                 ::cubind::MemoryRef<float> out) const {
         return module_.record(0, scope, config, {module_.number<char>(tag, 0, 0), box, argument_3, gain, at, out});
     }
-    template <::cubind::bindings::NumberFor<char> Given1 = char>
+    template <class Given1 = char, ::cubind::bindings::IfNumberFor<Given1, char> = 0>
     CUBIND_LOCAL ::cubind::KernelNode<::case_structs::kernels::by_value>
     by_value_with_memory_node(::cubind::Graph& graph, ::cubind::Dependencies dependencies,
                               const ::cubind::LaunchConfig& config, Given1 tag, Box box, Nothing argument_3,
@@ -183,7 +187,7 @@ public:
         return module_.add_node(0, graph, dependencies, config, {module_.number<char>(tag, 0, 0), box, argument_3, gain,
                                                             at, out});
     }
-    template <::cubind::bindings::NumberFor<char> Given1 = char>
+    template <class Given1 = char, ::cubind::bindings::IfNumberFor<Given1, char> = 0>
     CUBIND_LOCAL void by_value_with_memory_set_node_params(::cubind::GraphExec& exec,
                                                            const ::cubind::KernelNode<::case_structs::kernels::by_value>& node,
                                                            const ::cubind::LaunchConfig& config, Given1 tag, Box box,
@@ -349,12 +353,14 @@ private:
 };
 
 /// Defined by case_structs.images.cpp, if that was generated together with this file.
-CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_072f72da8ba9e36a;
+CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_d4c94196cae5ef49;
 
 // So a stale copy of this header fails to link, wherever it is included.
 #pragma GCC diagnostic ignored "-Wattributes"
-__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_072f72da8ba9e36a;
+__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_d4c94196cae5ef49;
 
 } // namespace case_structs
 
 #pragma GCC diagnostic pop
+
+#endif

@@ -11,16 +11,16 @@ using cubind::size_of;
 
 /// The types that the shipped kernels work on.
 template <class T>
-concept Element = HasDType<T>;
+CUBIND_CONCEPT Element = HasDType<T>;
 
 /// The elements that have products.
 template <class T>
-concept Number = Element<T> && !std::is_same_v<T, bool>;
+CUBIND_CONCEPT Number = Element<T> && !std::is_same_v<T, bool>;
 
 /// One element of any type.
 class Scalar {
 public:
-    template <Element T>
+    template <class T, cubind::detail::If<Element<T>> = 0>
     explicit Scalar(const T& value) : Scalar(from_bytes(dtype_of<T>, &value)) {}
 
     /// Reads `size_of(dtype)` bytes.

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <cubind/host_span.hpp>
+
 #include <array>
 #include <cstddef>
 #include <initializer_list>
-#include <span>
 
 namespace cubind::kernels {
 
@@ -13,8 +14,9 @@ inline constexpr std::size_t max_rank = 16;
 class Axes {
 public:
     Axes() = default;
-    Axes(std::initializer_list<std::size_t> values) : Axes(std::span(values.begin(), values.size())) {}
-    explicit Axes(std::span<const std::size_t> values);
+    Axes(std::initializer_list<std::size_t> values)
+        : Axes(HostSpan<const std::size_t>(values.begin(), values.size())) {}
+    explicit Axes(HostSpan<const std::size_t> values);
 
     void push_back(std::size_t value);
 
@@ -24,7 +26,10 @@ public:
     std::size_t& operator[](std::size_t axis) noexcept { return values_[axis]; }
     std::size_t operator[](std::size_t axis) const noexcept { return values_[axis]; }
 
-    friend bool operator==(const Axes&, const Axes&) = default;
+    friend bool operator==(const Axes& a, const Axes& b) noexcept {
+        return a.size_ == b.size_ && a.values_ == b.values_;
+    }
+    friend bool operator!=(const Axes& a, const Axes& b) noexcept { return !(a == b); }
 
 private:
     std::array<std::size_t, max_rank> values_{};
@@ -41,7 +46,7 @@ struct Layout {
     [[nodiscard]] static Layout contiguous(const Axes& shape, std::size_t offset = 0);
 
     /// Reads `count, rank, shape..., strides..., offset`. Throws `InvalidArgument` if the list contradicts itself.
-    [[nodiscard]] static Layout from_metadata(std::span<const std::size_t> metadata);
+    [[nodiscard]] static Layout from_metadata(HostSpan<const std::size_t> metadata);
 
     /// The same elements with the last two axes swapped. Throws `InvalidArgument` if it has fewer.
     [[nodiscard]] Layout transposed() const;
@@ -49,7 +54,10 @@ struct Layout {
     /// Throws `DimensionOverflow` if a `size_t` cannot hold it.
     [[nodiscard]] std::size_t count() const;
 
-    friend bool operator==(const Layout&, const Layout&) = default;
+    friend bool operator==(const Layout& a, const Layout& b) noexcept {
+        return a.shape == b.shape && a.strides == b.strides && a.offset == b.offset;
+    }
+    friend bool operator!=(const Layout& a, const Layout& b) noexcept { return !(a == b); }
 };
 
 /// The operands of a product: `[batch..., M, K]` and `[batch..., K, N]`. Batch axes align from the right, and an extent
@@ -59,16 +67,19 @@ struct ProductLayout {
     Layout rhs{};
 
     /// Reads `M, K, N, lhs row stride, lhs column stride, rhs row stride, rhs column stride, lhs offset, rhs offset`.
-    [[nodiscard]] static ProductLayout from_dot_metadata(std::span<const std::size_t> metadata);
+    [[nodiscard]] static ProductLayout from_dot_metadata(HostSpan<const std::size_t> metadata);
 
     /// Reads `count, lhs rank, rhs rank, batch rank, lhs shape..., rhs shape..., batch shape..., lhs strides...,
     /// rhs strides..., lhs offset, rhs offset, M, K, N`.
-    [[nodiscard]] static ProductLayout from_matmul_metadata(std::span<const std::size_t> metadata);
+    [[nodiscard]] static ProductLayout from_matmul_metadata(HostSpan<const std::size_t> metadata);
 
     /// The result's layout: `[batch..., M, N]`, packed and row-major from the start of its buffer.
     [[nodiscard]] Layout result() const;
 
-    friend bool operator==(const ProductLayout&, const ProductLayout&) = default;
+    friend bool operator==(const ProductLayout& a, const ProductLayout& b) noexcept {
+        return a.lhs == b.lhs && a.rhs == b.rhs;
+    }
+    friend bool operator!=(const ProductLayout& a, const ProductLayout& b) noexcept { return !(a == b); }
 };
 
 } // namespace cubind::kernels

@@ -13,17 +13,19 @@
 namespace cubind::kernels {
 namespace detail {
 
+using cubind::detail::Identity;
+using cubind::detail::If;
+
 /// The element type of anything that converts to a `MemoryRef`.
 template <class Memory>
-using ElementOf =
-    std::remove_pointer_t<decltype(MemoryTraits<std::remove_cvref_t<Memory>>::view(std::declval<Memory&>()).data())>;
+using ElementOf = cubind::detail::DeviceElement<Memory>;
 
 /// Throws `ArgumentMismatch` unless the value has the buffer's type.
 void check_dtype(const Scalar& value, DType buffer);
 
 /// The floats that are narrower than their sums.
 template <class T>
-concept SmallFloat = Element<T> && dtype_of<T> < DType::F32;
+using IfSmallFloat = If<(dtype_of<T> < DType::F32)>;
 
 template <class Result>
 ProductOptions<> untyped(const ProductOptions<Result>& options) {
@@ -52,15 +54,14 @@ public:
     void preload() const;
 
     /// Sets the layout's elements, and no others.
-    template <class Out>
-        requires Element<detail::ElementOf<Out>>
+    template <class Out, detail::If<Element<detail::ElementOf<Out>>> = 0>
     GraphNode const_set(const Queue& queue, Out&& out, const Layout& layout,
                         const detail::ElementOf<Out>& value) const {
         return const_set(queue, MemoryRef<void>(out), layout, Scalar(value));
     }
     /// Throws `ArgumentMismatch` if the value is of another type. A buffer of `uint8_t` counts as plain bytes.
-    template <class Out>
-        requires Element<detail::ElementOf<Out>> && (!std::is_same_v<detail::ElementOf<Out>, std::uint8_t>)
+    template <class Out,
+              detail::If<Element<detail::ElementOf<Out>> && !std::is_same_v<detail::ElementOf<Out>, std::uint8_t>> = 0>
     GraphNode const_set(const Queue& queue, Out&& out, const Layout& layout, const Scalar& value) const {
         detail::check_dtype(value, dtype_of<detail::ElementOf<Out>>);
         return const_set(queue, MemoryRef<void>(out), layout, value);
@@ -69,17 +70,17 @@ public:
 
     /// Writes `layout.result()`, and throws `Unsupported` if that overlaps an operand. Floats of up to 32 bits are
     /// summed in f32 and rounded once, and integers wrap.
-    template <class Out>
-        requires Number<detail::ElementOf<Out>>
+    template <class Out, detail::If<Number<detail::ElementOf<Out>>> = 0>
     GraphNode matmul(const Queue& queue, MemoryRef<const detail::ElementOf<Out>> lhs,
                      MemoryRef<const detail::ElementOf<Out>> rhs, Out&& out, const ProductLayout& layout,
                      const ProductOptions<detail::ElementOf<Out>>& options = {}) const {
         return matmul(queue, dtype_of<detail::ElementOf<Out>>, lhs, rhs, out, layout, detail::untyped(options));
     }
     /// Gives the f32 sums of 8- or 16-bit floats without rounding them.
-    template <class Lhs, detail::SmallFloat T = std::remove_const_t<detail::ElementOf<Lhs>>>
-    GraphNode matmul(const Queue& queue, Lhs&& lhs, MemoryRef<const std::type_identity_t<T>> rhs, MemoryRef<float> out,
-                     const ProductLayout& layout, const ProductOptions<float>& options = {}) const {
+    template <class Lhs, class T = std::remove_const_t<detail::ElementOf<Lhs>>, detail::IfSmallFloat<T> = 0>
+    GraphNode matmul(const Queue& queue, Lhs&& lhs, MemoryRef<const typename detail::Identity<T>::type> rhs,
+                     MemoryRef<float> out, const ProductLayout& layout,
+                     const ProductOptions<float>& options = {}) const {
         return matmul(queue, dtype_of<T>, DType::F32, lhs, rhs, out, layout, detail::untyped(options));
     }
     /// Throws `Unsupported` for `DType::Bool`.
@@ -93,8 +94,7 @@ public:
                      const ProductOptions<>& options = {}) const;
 
     /// As `matmul` with no options, for two matrices: batch axes throw `InvalidArgument`.
-    template <class Out>
-        requires Number<detail::ElementOf<Out>>
+    template <class Out, detail::If<Number<detail::ElementOf<Out>>> = 0>
     GraphNode dot(const Queue& queue, MemoryRef<const detail::ElementOf<Out>> lhs,
                   MemoryRef<const detail::ElementOf<Out>> rhs, Out&& out, const ProductLayout& layout) const {
         return dot(queue, dtype_of<detail::ElementOf<Out>>, lhs, rhs, out, layout);

@@ -1,4 +1,4 @@
-# An old project, with old policies and no C++20.
+# An old project, with old policies and an old standard.
 cmake_minimum_required(VERSION 3.16)
 project(features CXX)
 set(CMAKE_CXX_STANDARD 14)

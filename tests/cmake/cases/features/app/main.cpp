@@ -9,6 +9,9 @@ static_assert(sizeof(Tile) == 4 * sizeof(int));
 static_assert(sizeof(Row) == 5);
 static_assert(sizeof(narrow::Sample) == 4 && sizeof(wide::Sample) == 8);
 
+// Linking a module raises the standard to C++17, and no further.
+static_assert(__cplusplus == 201703L);
+
 bool plugin_has_kernels();
 
 int main(int argc, char**) {
