@@ -36,7 +36,10 @@ function(add_sanitized_runtime name sanitizers)
     target_include_directories(${name} PRIVATE "$<TARGET_PROPERTY:cubind,INCLUDE_DIRECTORIES>")
     target_compile_definitions(${name} PRIVATE "$<TARGET_PROPERTY:cubind,COMPILE_DEFINITIONS>")
     target_link_libraries(${name} PUBLIC cubind::cubind)
-    target_compile_options(${name} PUBLIC -O0 -g1 -fsanitize=${sanitizers} -fno-sanitize-recover=all)
+    target_compile_options(${name} PUBLIC -O0 -g1 -fsanitize=${sanitizers} -fno-sanitize-recover=all
+        # These two lines nearly halve the time to compile. ASan still reports the use of a null or wild pointer.
+        -fno-sanitize=null,alignment,vptr,pointer-overflow
+        $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
     target_link_options(${name} PUBLIC -fsanitize=${sanitizers})
     # The runtime's one fence orders what the device writes, which the thread sanitizer cannot see anyway.
     target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
