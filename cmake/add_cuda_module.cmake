@@ -161,7 +161,7 @@ function(add_cuda_module name)
     set(list_keywords SOURCES HEADERS HOST_HEADERS EXPORTS INCLUDE_DIRECTORIES DEFINITIONS ARCHITECTURES NVCC_ARGS NVRTC_ARGS
         FORMS CONSTANTS LINK_LIBRARIES)
     # Not PARSE_ARGV, which would take a quoted list for one item.
-    cmake_parse_arguments(arg "RELOCATABLE;JIT;CHECKED;PYTHON" "${single_keywords}" "${list_keywords}" ${ARGN})
+    cmake_parse_arguments(arg "RELOCATABLE;JIT;CHECKED;PYTHON;TORCH" "${single_keywords}" "${list_keywords}" ${ARGN})
     _cubind_check_arguments(${name} "${single_keywords}" "${list_keywords}" "${ARGN}")
     _cubind_require_nvcc()
     _cubind_choose_generator(${name} generator)

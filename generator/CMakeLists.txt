@@ -36,7 +36,8 @@ _cubind_add_group(cubind_stages declare
     dsl/dsl_reader.cpp
     cli/arguments.cpp
     cli/declaration.cpp
-    cli/project_flags.cpp)
+    cli/project_flags.cpp
+    cli/torch_flags.cpp)
 _cubind_add_group(cubind_stages emit
     emit/bindings.cpp
     emit/call_writer.cpp
@@ -103,6 +104,7 @@ _cubind_add_group(cubind_stages compile
     compile/compile.cpp
     compile/depfile.cpp
     compile/facts.cpp
+    compile/host_bodies.cpp
     compile/instances.cpp
     compile/line_info.cpp
     compile/logs.cpp

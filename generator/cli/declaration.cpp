@@ -2,6 +2,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/project_flags.hpp"
+#include "cli/torch_flags.hpp"
 #include "dsl/dsl_reader.hpp"
 #include "manifest/json_reader.hpp"
 #include "manifest/spelling.hpp"
@@ -32,6 +33,7 @@ void add_command_line(Manifest& manifest, const Manifest& given) {
     if (!given.cpp_namespace.value.empty()) {
         manifest.cpp_namespace = given.cpp_namespace;
     }
+    manifest.defers_instances = given.defers_instances;
     append_all(manifest.headers, given.headers);
     append_all(manifest.host_headers, given.host_headers);
     append_all(manifest.include_directories, given.include_directories);
@@ -109,6 +111,9 @@ DeclaredModule declare_module(const ModuleOptions& options, const fs::path& cubi
     }
     add_project_flags(module.manifest, project.others);
     add_target_flags(module.manifest, options.target_flags);
+    if (module.manifest.torch) {
+        add_torch_flags(module.manifest, options.torch_python);
+    }
     return module;
 }
 

@@ -12,6 +12,8 @@ struct ModuleOptions {
     fs::path dsl_file;
     /// Where `<cubind/dsl.hpp>` finds Boost, if not among the system's headers.
     fs::path boost;
+    /// The program whose PyTorch a module with `TORCH` gets.
+    std::string torch_python = "python3";
     /// For a module that names none.
     std::vector<Setting> default_architectures;
     /// For a module that gives nvcc none.

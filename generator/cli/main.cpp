@@ -70,6 +70,11 @@ void add_module_options(CLI::App& command, ModuleOptions& options, Tools& tools)
                      "Check the kernels' accesses against the ranges of their arguments");
     command.add_flag("--default-checked", options.default_checked, "The same, but leave a JIT module as it is");
     command.add_flag("--python", manifest.python, "Also write a folder that Python imports");
+    command.add_flag("--torch", manifest.torch, "Compile with PyTorch's headers and flags");
+    command.add_option("--torch-python", options.torch_python, "The Python that has that PyTorch (default: python3)")
+        ->envname("CUBIND_TORCH_PYTHON");
+    command.add_flag("--defer-instances", manifest.defers_instances,
+                     "Accept a module whose templates have no instance yet, as Python's load does");
 
     add_list(command, "--cuda-flags", "Flags of the whole project for nvcc, in one string, which the module's override",
              [&](const std::string& flags) { options.cuda_flags.push_back(flags); });

@@ -57,12 +57,13 @@ std::string make_ptx(const Nvcc& nvcc, const Workspace& workspace, const std::st
 /// information. That path is new on every run. The source's index takes the hash's place, so that the sources of
 /// one module keep their internal names apart.
 std::string without_scratch_path(std::string ptx, const Workspace& workspace) {
-    constexpr std::string_view after_hash = "_7_unit_cu";
     constexpr std::size_t digits = 8;
-    if (const std::size_t end = ptx.find(after_hash); end != std::string::npos && end > digits) {
-        const std::string hashed = ptx.substr(end - digits, digits + after_hash.size());
-        ptx =
-            replace_all(std::move(ptx), hashed, fmt::format("{:0{}}{}", workspace.source_index(), digits, after_hash));
+    for (const std::string_view after_hash : {"_7_unit_cu", "_8_unit_cup"}) {
+        if (const std::size_t end = ptx.find(after_hash); end != std::string::npos && end > digits) {
+            const std::string hashed = ptx.substr(end - digits, digits + after_hash.size());
+            ptx = replace_all(std::move(ptx), hashed,
+                              fmt::format("{:0{}}{}", workspace.source_index(), digits, after_hash));
+        }
     }
     return replace_all(std::move(ptx), workspace.folder().string(), "cubind");
 }

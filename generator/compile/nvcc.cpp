@@ -1,5 +1,6 @@
 #include "compile/nvcc.hpp"
 
+#include "compile/host_bodies.hpp"
 #include "compile/line_info.hpp"
 #include "support/text.hpp"
 
@@ -245,23 +246,36 @@ Outcome Nvcc::to_ptx(const fs::path& unit, const std::string& architecture, cons
     write_file(response, response_file(flags));
 
     std::vector<std::string> common{"-arch=compute_" + architecture,
-                                    fmt::format(R"(-Xcompiler=\"@{}\")", replace_all(response, ",", "\\,")), unit};
+                                    fmt::format(R"(-Xcompiler=\"@{}\")", replace_all(response, ",", "\\,"))};
     common.insert(common.end(), overrides.begin(), overrides.end());
     if (takes_seed_) {
         // Names in anonymous namespaces would otherwise change from run to run.
         common.push_back("-frandom-seed=" + manifest_.name.value);
     }
-    const auto arguments = [&](const char* phase, const fs::path& output) {
+    const auto arguments = [&](const fs::path& input, const char* phase, const fs::path& output) {
         std::vector<std::string> words = common;
-        words.insert(words.end(), {phase, "-o", output});
+        words.insert(words.end(), {input, phase, "-o", output});
         return words;
     };
-    return unless_disk_is_full(tools_.steps.run({command(arguments("-ptx", ptx)), ptx, workspace_.folder()}, [&] {
-        // This also writes the depfile, which a result that is recalled would lack.
-        const fs::path text = fs::path(ptx).replace_extension("ii");
-        const Outcome preprocessed = run(command(arguments("-E", text)));
+    // nvcc takes a file with this ending for CUDA code that is already preprocessed.
+    const fs::path text = fs::path(ptx).replace_extension("cup");
+    // This also writes the depfile, which a result that is recalled would lack.
+    const auto preprocess = [&] { return run(command(arguments(unit, "-E", text))); };
+
+    if (const Outcome preprocessed = manifest_.torch ? preprocess() : Outcome(); preprocessed.succeeded) {
+        const std::string shortened = without_host_bodies(read_file(text));
+        write_file(text, shortened);
+        Outcome outcome = tools_.steps.run({command(arguments(text, "-ptx", ptx)), ptx, workspace_.folder()},
+                                           [&] { return describe(arguments(text, "-ptx", ptx)) + shortened; });
+        if (outcome.succeeded ? !uses_left_out_body(read_file(ptx)) : is_users_error(outcome.output, shortened)) {
+            outcome.output.insert(0, preprocessed.output);
+            return unless_disk_is_full(std::move(outcome));
+        }
+    }
+    return unless_disk_is_full(tools_.steps.run({command(arguments(unit, "-ptx", ptx)), ptx, workspace_.folder()}, [&] {
+        const Outcome preprocessed = preprocess();
         return preprocessed.succeeded
-                   ? std::optional(describe(arguments("-ptx", ptx)) + preprocessed.output + read_file(text))
+                   ? std::optional(describe(arguments(unit, "-ptx", ptx)) + preprocessed.output + read_file(text))
                    : std::nullopt;
     }));
 }

@@ -54,6 +54,9 @@ Workspace::Workspace(const Manifest& manifest) : source_index_(manifest.source_i
     for (const fs::path& directory : manifest.include_directories) {
         flags_.push_back("-I" + directory.string());
     }
+    for (const fs::path& directory : manifest.system_directories) {
+        flags_.insert(flags_.end(), {"-isystem", directory.string()});
+    }
     for (const Setting& definition : manifest.definitions) {
         flags_.push_back("-D" + definition.value);
     }

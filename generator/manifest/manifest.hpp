@@ -37,6 +37,8 @@ struct Manifest {
     std::vector<fs::path> include_directories;
     /// Those of the build's target. They have no say in the headers' names, so `complete` adds them afterwards.
     std::vector<fs::path> target_directories;
+    /// Those of the include folders whose files the compiler is to treat as system headers.
+    std::vector<fs::path> system_directories;
     /// The libraries that the build links the module with. Relocatable code may use their device code.
     std::vector<fs::path> link_libraries;
     std::vector<Setting> definitions;
@@ -50,6 +52,10 @@ struct Manifest {
     bool checked = false;
     /// Whether to write a folder that Python imports, too.
     bool python = false;
+    /// Whether it is compiled with PyTorch's headers and flags.
+    bool torch = false;
+    /// Whether templates will get more instances from later runs, so that the module need not have any yet.
+    bool defers_instances = false;
     /// Whether device code is linked across the sources. `complete` also sets it for `-rdc=true` in `nvcc_args`.
     bool relocatable = false;
     /// Set in a copy that has one of several sources, and by which that one is compiled: its place among them.

@@ -29,7 +29,8 @@ struct Switch {
 };
 
 inline constexpr std::array switches{Switch{"relocatable", &Manifest::relocatable}, Switch{"jit", &Manifest::jit},
-                                     Switch{"checked", &Manifest::checked}, Switch{"python", &Manifest::python}};
+                                     Switch{"checked", &Manifest::checked}, Switch{"python", &Manifest::python},
+                                     Switch{"torch", &Manifest::torch}};
 
 /// Null if no switch has that name.
 [[nodiscard]] bool Manifest::* switch_named(std::string_view name);
