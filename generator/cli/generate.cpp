@@ -54,7 +54,9 @@ void generate(const Manifest& manifest, Tools tools, const GenerateOptions& opti
     }
     tools.links = !options.bindings_only && !options.check;
     const BuiltModule module = build_module(manifest, tools);
-    check_has_kernels(module.interface, source_place(manifest));
+    if (!manifest.defers_instances || module.interface.templates.empty()) {
+        check_has_kernels(module.interface, source_place(manifest));
+    }
     Bindings bindings = emit_bindings(module.interface, module.images);
 
     std::vector<OutputFile> files;

@@ -114,6 +114,25 @@ Json describe_images(const std::vector<Image>& images, std::string& code) {
     return described;
 }
 
+/// The qualified name of each template, by its name in Python. Those with no bound instance are listed as skipped too.
+Json describe_templates(const Interface& interface, Json& module, std::set<std::string>& taken) {
+    std::map<std::string, std::string> names;
+    for (const Json& function : module["functions"]) {
+        if (function["is_template"].get<bool>()) {
+            names[interface.kernels[function["members"][0]["kernel"].get<std::size_t>()].origin] = function["name"];
+        }
+    }
+    Json templates = Json::object();
+    for (const Template& each : interface.templates) {
+        if (!names.contains(each.origin)) {
+            names[each.origin] = claim_python_name(each.name, taken);
+            module["skipped"][each.origin] = "no instance of it is bound; name one in the exports";
+        }
+        templates[names[each.origin]] = each.origin;
+    }
+    return templates;
+}
+
 Json describe_module(const Interface& interface) {
     Json module{{"format", python_format},  {"comment", python_notice},   {"module", interface.module},
                 {"kernels", Json::array()}, {"variables", Json::array()}, {"constants", Json::array()},
@@ -132,6 +151,11 @@ Json describe_module(const Interface& interface) {
                                        {"architectures", global.architectures}});
     }
     for (const Constant& constant : interface.constants) {
+        if (const auto kernel = std::ranges::find(interface.kernels, constant.instance, &Kernel::source_name);
+            kernel != interface.kernels.end()) {
+            const auto index = static_cast<std::size_t>(kernel - interface.kernels.begin());
+            module["kernels"][index]["constants"][constant.name_in_instance] = module["constants"].size();
+        }
         module["constants"].push_back({{"name", claim_python_name(constant.name, taken)},
                                        {"type", types.add(constant.type)},
                                        {"value", constant.value}});
@@ -139,11 +163,7 @@ Json describe_module(const Interface& interface) {
     for (const auto& [name, reason] : interface.skipped) {
         module["skipped"][name] = reason;
     }
-    for (const Template& each : interface.templates) {
-        if (!taken.contains(each.name)) {
-            module["skipped"][each.origin] = "no instance of it is bound; name one in the exports";
-        }
-    }
+    module["templates"] = describe_templates(interface, module, taken);
     module["types"] = types.table();
     return module;
 }

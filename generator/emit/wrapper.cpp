@@ -154,7 +154,7 @@ std::string assertions(const Interface& interface, const std::string& architectu
             epilogue.add(constant.place, layouts.of(constant.type));
             const bool is_integer = constant.value.find_first_of(".e") == std::string::npos;
             epilogue.add_with_macros(
-                constant.place, assertion(fmt::format("({}) == static_cast<{}>({})", constant.source_name,
+                constant.place, assertion(fmt::format("({}) == static_cast<{}>({})", constant.expression,
                                                       device_spelling(constant.type, declarations),
                                                       is_integer ? integer_literal(constant.value) : constant.value),
                                           "the value of " + constant.source_name));

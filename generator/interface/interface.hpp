@@ -4,6 +4,7 @@
 #include "manifest/forms.hpp"
 
 #include <array>
+#include <set>
 
 namespace cubind::generator {
 
@@ -125,9 +126,14 @@ struct Kernel {
 
 /// A number that the source names.
 struct Constant {
-    /// Its name on the host, and an expression for it at the end of the source.
+    /// Its name on the host, and in messages.
     std::string name{};
     std::string source_name{};
+    /// Code for it at the end of the source.
+    std::string expression{};
+    /// For a member of an instance's traits: that kernel's `source_name`, and its name among that kernel's constants.
+    std::string instance{};
+    std::string name_in_instance{};
     Type type{};
     /// As `Parameter::default_value` has a number.
     std::string value{};
@@ -196,6 +202,8 @@ struct Interface {
     std::vector<std::string> host_definitions;
     /// The qualified name of every kernel that the parse saw, bound or not.
     std::vector<std::string> seen_kernels;
+    /// If the module has `CONSTANTS`: the plain name of every static member of the source's classes.
+    std::set<std::string> static_members;
     /// For each export, whether it named anything.
     std::vector<bool> matched_exports;
     /// For one source of several: the kernels that an export names, and that this source only declares.

@@ -47,14 +47,31 @@ Failure not_an_export(const Setting& written, std::string_view reason) {
          "by 'as alias'"}};
 }
 
+/// Whether it has only what names, types and template arguments need.
+bool is_safe_in_code(std::string_view text) {
+    // These would start a comment, or stand for a brace or a `#`.
+    const auto is_in_text = [&](std::string_view pair) { return text.find(pair) != std::string_view::npos; };
+    return has_only(text, "_:*?!<>()[]{},&.+-| ~^/%='") &&
+           std::ranges::none_of(std::array{"//", "/*", "<%", "%>", "%:"}, is_in_text);
+}
+
+/// Moves the class of an entry such as "Tile<float, 4>::kBytes" out of its name, if that is well formed.
+void take_instance_of_class(Export& entry) {
+    const std::string head = entry.name.substr(0, entry.name.find('<'));
+    std::string_view rest = std::string_view(entry.name).substr(head.size());
+    const std::string arguments = take_group(rest, '<', '>');
+    if (!head.empty() && has_only(head, "_:") && !arguments.empty() && is_safe_in_code(arguments) &&
+        arguments.find_first_of("{}") == std::string::npos && rest.rfind("::") == 0) {
+        entry.instance_of_class = head + arguments;
+        entry.name = std::string(rest.substr(2));
+    }
+}
+
 Export parse_export(const Setting& written) {
     const auto refuse = [&](std::string_view reason) { return not_an_export(written, reason); };
     Export result{written};
     std::string_view rest = trim(written.value);
-    // These would start a comment, or stand for a brace or a `#`.
-    const auto is_in_export = [&](std::string_view pair) { return rest.find(pair) != std::string_view::npos; };
-    if (!has_only(rest, "_:*?!<>()[]{},&.+-| ~^/%='") ||
-        std::ranges::any_of(std::array{"//", "/*", "<%", "%>", "%:"}, is_in_export)) {
+    if (!is_safe_in_code(rest)) {
         throw refuse("it has a character that no name, type or template argument needs");
     }
     if (rest.starts_with('!')) {
@@ -143,9 +160,12 @@ std::vector<Export> parse_constants(const std::vector<Setting>& written) {
     for (const Setting& each : written) {
         const bool excludes = each.value.starts_with('!');
         entries.push_back({each, excludes, each.value.substr(excludes ? 1 : 0)});
+        if (!excludes) {
+            take_instance_of_class(entries.back());
+        }
         if (entries.back().name.empty() || !has_only(entries.back().name, "_:*?")) {
             throw Failure(each.place, fmt::format("{} does not name a constant", string_literal(each.value)),
-                          {"write name, pattern* or !excluded"});
+                          {"write name, pattern*, !excluded or Class<arguments>::member"});
         }
     }
     return entries;

@@ -15,6 +15,8 @@ struct Export {
     std::string parameters{};
     std::string alias{};
     bool has_braces = false;
+    /// For a constant such as "Tile<float, 4>::kBytes": all that comes before its `name` and the colons.
+    std::string instance_of_class{};
 
     [[nodiscard]] bool is_pattern() const { return name.find_first_of("*?") != std::string::npos; }
     [[nodiscard]] bool picks_instance() const { return !template_arguments.empty() || !parameters.empty(); }

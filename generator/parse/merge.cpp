@@ -179,6 +179,7 @@ void add_notes(Interface& whole, const Interface& part) {
                  [&](const Skipped& entry) { return !skipped.contains(entry.name); });
     whole.warnings.insert(whole.warnings.end(), part.warnings.begin(), part.warnings.end());
     whole.seen_kernels.insert(whole.seen_kernels.end(), part.seen_kernels.begin(), part.seen_kernels.end());
+    whole.static_members.insert(part.static_members.begin(), part.static_members.end());
     for (std::size_t i = 0; i < part.matched_exports.size(); ++i) {
         whole.matched_exports[i] = whole.matched_exports[i] || part.matched_exports[i];
     }

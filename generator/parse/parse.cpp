@@ -74,8 +74,10 @@ private:
         }
         TypeReader types(origins, host_, questions_);
         // First, so that the parse that answers the kernels' questions answers theirs too.
-        interface.constants = read_constants(unit, parse_constants(manifest_.constants), types, origins, questions_);
+        ConstantReader constants(unit, parse_constants(manifest_.constants), types, origins, questions_);
+        constants.read_for_module(interface);
         read_kernels(selection.kernels, types, origins, interface);
+        constants.read_for_instances(interface);
         for (const Variable& variable : variables_of(found, interface)) {
             try {
                 if (!is_excluded(variable.qualified, exports_)) {
@@ -248,7 +250,8 @@ void check_names_are_found(const Manifest& manifest, const Interface& interface)
             refuse_export(manifest, exports[i], interface.seen_kernels);
         }
     }
-    check_constants_found(parse_constants(manifest.constants), interface.constants, source_place(manifest));
+    check_constants_found(parse_constants(manifest.constants), interface, manifest.defers_instances,
+                          source_place(manifest));
 }
 
 } // namespace cubind::generator
