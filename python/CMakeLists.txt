@@ -19,6 +19,7 @@ _cubind_add_group(cubind_python extension
     extension/facts.cpp
     extension/frameworks.cpp
     extension/kept_arrays.cpp
+    extension/kernel_resources.cpp
     extension/launcher.cpp
     extension/module.cpp
     extension/numbers.cpp

@@ -10,6 +10,7 @@ from ._errors import ArgumentError, CompileError, Error, LaunchError, OutOfBound
 from ._frameworks import Address, Array, Pointer, synchronize, writable
 from ._load import load
 from ._module import Kernel, Variable, fill_module
+from ._resources import Attributes, Occupancy
 from ._values import Bytes, Fields, Struct
 
 __version__ = _core.version
@@ -17,6 +18,7 @@ __all__ = [
     "Address",
     "ArgumentError",
     "Array",
+    "Attributes",
     "Bytes",
     "CompileError",
     "Config",
@@ -25,6 +27,7 @@ __all__ = [
     "Kernel",
     "LaunchConfig",
     "LaunchError",
+    "Occupancy",
     "OutOfBoundsError",
     "Pointer",
     "Struct",

@@ -3,10 +3,11 @@
 import os
 import sys
 
-from ._load import GENERATOR
+from ._generator import GENERATOR
 
 
 def main() -> None:
+    os.environ.setdefault("CUBIND_TORCH_PYTHON", sys.executable)
     os.execv(GENERATOR, [str(GENERATOR), *sys.argv[1:]])
 
 

@@ -1,56 +1,121 @@
-"""`load`: runs the generator on a source, unless the cache has the result."""
+"""`load`: compiles a source, and later each instance of its templates that is asked for."""
 
 import hashlib
-import json
 import os
 import re
-import shutil
-import time
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias
 
-from . import _cache, _gpus, _search
+from . import _cache, _core, _generator, _gpus
 from ._errors import CompileError
-from ._module import fill
-
-GENERATOR = Path(__file__).parent / "bin" / "cubind"
+from ._generator import Manifest, absolute
+from ._module import Origin, create_module, fill
+from ._templates import spell_in_cpp
+from ._values import Described
 
 Source: TypeAlias = str | os.PathLike[str]
 
 _PATH_LISTS = ("host_headers", "include_directories")
 _LISTS = (*_PATH_LISTS, "architectures", "constants", "definitions", "exports", "nvcc_args")
-_FLAG_VARIABLES = ("NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS")
-#: What changes nvcc's output without being among its arguments.
-_ENVIRONMENT = (*_FLAG_VARIABLES, "CPATH", "CPLUS_INCLUDE_PATH", "NVCC_CCBIN")
 
-_loaded: dict[tuple[str, bytes], ModuleType] = {}
+_loaded: dict[tuple[str, bytes], "Loaded"] = {}
 
 
 def load(source: Source | Sequence[Source], /, *, nvcc: Source | None = None, **options: Any) -> ModuleType:
     """Compiles a CUDA source, and gives a module with its kernels, structs, enums, variables and constants.
 
     `source` is a path, the text itself, or a list of those. The options are the keys of a manifest, such as `exports`,
-    `definitions` and `checked`. The default `architectures` are those of this machine's GPUs.
+    `definitions`, `checked` and `torch`. The default `architectures` are those of this machine's GPUs.
 
     The result is cached on disk, and loading the same code again gives the same module. Raises `CompileError`.
     """
     manifest = _manifest(source, options)
-    compiler = _find_nvcc(nvcc)
-    key = _key(manifest, compiler)
-    build = _cache.find(key)
-    if build is None:
-        build = _generate(manifest, compiler)
-        _cache.store(key, build)
-    # The description has the digests of the code.
-    identity = key, hashlib.sha256(build.description).digest()
-    if identity not in _loaded:
-        module = ModuleType(manifest["name"])
-        fill(module, build.description, build.code, f"module {manifest['name']}")
-        _loaded.setdefault(identity, module)
-    return _loaded[identity]
+    compiler = _generator.find_nvcc(nvcc)
+    key = _generator.key_of(manifest, compiler)
+    return _open(manifest, compiler, key, _generator.build(manifest, compiler, key), {}).module()
+
+
+def _open(manifest: Manifest, nvcc: str, key: str, build: _cache.Build, instances: dict[str, _cache.Build]) -> "Loaded":
+    """Pickles name this function."""
+    # The code alone does not tell two builds apart, since it lacks the templates that have no instance yet.
+    digests = "".join(each.sha256 for each in build.inputs or ())
+    identity = key, hashlib.sha256(build.description + digests.encode()).digest()
+    loaded = _loaded.get(identity) or _loaded.setdefault(identity, Loaded(manifest, nvcc, key, build))
+    for export, instance in instances.items():
+        loaded.instance_builds.setdefault(export, instance)
+    return loaded
+
+
+class Loaded(Origin):
+    """A module that `load` made. Each instance that is compiled later is a hidden module, with this one's classes."""
+
+    compiles = True
+
+    def __init__(self, manifest: Manifest, nvcc: str, key: str, build: _cache.Build) -> None:
+        self._manifest, self._nvcc, self._key, self._build = manifest, nvcc, key, build
+        #: Both by the export that names the instance.
+        self.instance_builds: dict[str, _cache.Build] = {}
+        self._instances: dict[str, tuple[_core.Module, Described]] = {}
+        self._classes: dict[str, type] = {}
+        self._module = ModuleType(manifest["name"])
+        fill(self._module, *self._create(build), self)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # The search only decides whether the cache may serve a build.
+        instances = {export: each._replace(inputs=None, search=None) for export, each in self.instance_builds.items()}
+        return _open, (self._manifest, self._nvcc, self._key, self._build._replace(search=None), instances)
+
+    def module(self) -> ModuleType:
+        return self._module
+
+    def compile_instance(self, template: str, given: Sequence[int | str]) -> tuple[_core.Module, Described]:
+        arguments, headers = spell_in_cpp(given, self._classes, bool(self._manifest.get("torch")))
+        export = f"{template}<{arguments}>"
+        if export not in self.instance_builds:
+            self.instance_builds[export] = self._build_instance(export, headers)
+        if export not in self._instances:
+            module, description = self._create(self.instance_builds[export])
+            if any(kernel["uses_variables"] for kernels in description["facts"].values() for kernel in kernels):
+                raise CompileError(
+                    f"cannot compile {export} by itself: it uses a __device__ or __constant__ variable that is not "
+                    "const, and would get a copy of its own. Add it to the exports"
+                )
+            for python_class in self._classes.values():
+                vars(self._module).setdefault(python_class.__name__, python_class)
+            self._instances.setdefault(export, (module, description))
+        return self._instances[export]
+
+    def _create(self, build: _cache.Build) -> tuple[_core.Module, Described]:
+        name = self._manifest["name"]
+        return create_module(build.description, build.code, f"module {name}", self._classes, name)
+
+    def _build_instance(self, export: str, headers: Sequence[str]) -> _cache.Build:
+        manifest: Manifest = self._manifest | {"exports": [f"::{export}"]}
+        if headers and "source" in manifest:
+            manifest["source"] = _followed_by(manifest["source"], headers)
+        elif headers:
+            manifest["sources"] = [_followed_by(source, headers) for source in manifest["sources"]]
+        self._refuse_if_changed(export)
+        build = _generator.build(manifest, self._nvcc, _generator.key_of(manifest, self._nvcc))
+        self._refuse_if_changed(export)
+        return build
+
+    def _refuse_if_changed(self, export: str) -> None:
+        """An instance of newer code might not fit the module's other kernels and its classes."""
+        inputs = self._build.inputs
+        changed = ["a source"] if inputs is None else [each.path for each in inputs if not each.is_unchanged()]
+        if not changed and _generator.key_of(self._manifest, _generator.find_nvcc(self._nvcc)) != self._key:
+            changed = ["nvcc, cubind, their environment or the current folder"]
+        if changed:
+            raise CompileError(f"cannot compile {export}: {changed[0]} has changed since cubind.load; call that again")
+
+
+def _followed_by(source: str | Mapping[str, str], headers: Sequence[str]) -> dict[str, str]:
+    """A template need not include the header of each type that it can take."""
+    text = f'#include "{source}"' if isinstance(source, str) else source["text"]
+    return {"text": "\n".join([text, "", *(f"#include <{header}>" for header in headers)])}
 
 
 def _input(given: Source | Mapping[str, str]) -> str | Mapping[str, str]:
@@ -59,22 +124,22 @@ def _input(given: Source | Mapping[str, str]) -> str | Mapping[str, str]:
         return given
     if isinstance(given, str) and re.search(r"[{;\n]|^\s*#", given) and not os.path.isfile(given):
         return {"text": given}
-    return _absolute(given)
+    return absolute(given)
 
 
-def _absolute(path: Source) -> str:
-    return str(Path(path).absolute())
-
-
-def _manifest(source: Source | Sequence[Source], options: dict[str, Any]) -> dict[str, Any]:
+def _manifest(source: Source | Sequence[Source], options: dict[str, Any]) -> Manifest:
     sources = [_input(each) for each in ([source] if isinstance(source, str | os.PathLike) else source)]
-    manifest: dict[str, Any] = {"source": sources[0]} if len(sources) == 1 else {"sources": sources}
+    manifest: Manifest = {"source": sources[0]} if len(sources) == 1 else {"sources": sources}
     manifest |= {key: value for key, value in options.items() if value is not None}
+    if manifest.get("host_code"):
+        raise CompileError(
+            "cubind.load cannot link a source's host code; without host_code its kernels are still bound"
+        )
     if isinstance(definitions := manifest.get("definitions"), Mapping):
         manifest["definitions"] = [_definition(name, value) for name, value in definitions.items()]
     for key in manifest.keys() & _LISTS:
         items = [manifest[key]] if isinstance(manifest[key], str | int | os.PathLike) else manifest[key]
-        manifest[key] = [_absolute(item) if key in _PATH_LISTS else str(item) for item in items]
+        manifest[key] = [absolute(item) if key in _PATH_LISTS else str(item) for item in items]
     if isinstance(headers := manifest.get("headers"), Mapping):
         manifest["headers"] = {name: _input(header) for name, header in headers.items()}
     if "architectures" not in manifest:
@@ -87,84 +152,3 @@ def _manifest(source: Source | Sequence[Source], options: dict[str, Any]) -> dic
 
 def _definition(name: str, value: object) -> str:
     return name if value is None else f"{name}={str(value).lower() if isinstance(value, bool) else value}"
-
-
-def _find_nvcc(named: Source | None) -> str:
-    named = named or os.environ.get("CUDACXX")
-    homes = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"]
-    choices = [os.fspath(named)] if named else ["nvcc", *(f"{home}/bin/nvcc" for home in homes if home)]
-    for choice in choices:
-        if found := shutil.which(choice):
-            return _absolute(found)
-    raise CompileError(
-        f"cubind.load needs nvcc, and found none at {', '.join(choices)}. Install a CUDA toolkit, and put its nvcc on "
-        "the PATH or name it with nvcc=..."
-    )
-
-
-def _key(manifest: dict[str, Any], nvcc: str) -> str:
-    tools = [(os.path.realpath(tool), _cache.stamp_of(tool)[:2]) for tool in (str(GENERATOR), nvcc)]
-    environment = [os.environ.get(name) for name in _ENVIRONMENT]
-    # Those may have relative paths.
-    folder = os.getcwd() if manifest.get("nvcc_args") or any(environment) else None
-    return hashlib.sha256(json.dumps([manifest, tools, environment, folder], sort_keys=True).encode()).hexdigest()
-
-
-def _prerequisites(rule: str) -> list[str]:
-    """The files that a Make rule lists."""
-    words = re.findall(r"(?:\\[^\n]|[^\s\\])+", rule.partition(":")[2], flags=re.ASCII)
-    return [re.sub(r"\\(.)|\$(\$)", r"\1\2", word) for word in words]
-
-
-def _generate(manifest: dict[str, Any], nvcc: str) -> _cache.Build:
-    # A cached load needs neither, and they are slow to import.
-    import subprocess
-    import tempfile
-
-    with tempfile.TemporaryDirectory(prefix="cubind-") as scratch:
-        declared, depfile, out = (Path(scratch, name) for name in ("manifest", "inputs", "out"))
-        declared.write_text(json.dumps(manifest))
-        started_ns = time.time_ns()
-        options = {"manifest": declared, "out": out, "nvcc": nvcc, "depfile": depfile, "depfile-target": "kernels"}
-        command = [str(GENERATOR), "generate", *(f"--{name}={value}" for name, value in options.items())]
-        # Meanwhile the host compiler tells where it looks for headers.
-        question = [nvcc, *manifest.get("nvcc_args", ()), "-E", "-x", "c++", os.devnull, "-Xcompiler=-v"]
-        with open(Path(scratch, "include path"), "w+b") as answer:
-            with subprocess.Popen(question, stdout=subprocess.DEVNULL, stderr=answer, env=os.environ | {"LC_ALL": "C"}):
-                outcome = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-            include_path = _search.include_path(os.fsdecode(Path(answer.name).read_bytes()))
-        # Places in the manifest mean nothing to the caller, who never saw it.
-        messages = re.sub(re.escape(str(declared)) + r"(:\d+)*(?=:)", "cubind.load", outcome.stderr).strip()
-        messages = re.sub(re.escape(str(declared)) + r"#([^:(\s]+)", r"<\1>", messages)
-        if outcome.returncode != 0:
-            raise CompileError(messages or f"{GENERATOR} ended with status {outcome.returncode}")
-        if messages:
-            warnings.warn(messages, stacklevel=3)
-        (description,) = out.glob("*/kernels.json")
-        read = [path for path in _prerequisites(os.fsdecode(depfile.read_bytes())) if not declared.samefile(path)]
-        code = description.read_bytes(), description.with_suffix(".bin").read_bytes()
-    return _cache.Build(*code, *_what_to_watch(manifest, read, include_path, started_ns))
-
-
-def _what_to_watch(
-    manifest: dict[str, Any], read: list[str], include_path: list[str], started_ns: int
-) -> tuple[list[_cache.Input] | None, _search.Search | None]:
-    flags = [word for name in _FLAG_VARIABLES for word in os.environ.get(name, "").split()]
-    values = _search.values_in([*manifest.get("nvcc_args", ()), *flags])
-    # An argument may name a file that the compiler does not report, such as one with more options.
-    read = [*read, *(_absolute(value) for value in values if os.path.isfile(value))]
-    inputs = _cache.inputs_of(read, started_ns)
-    if inputs is None or not include_path:
-        return None, None
-    given = [*manifest.get("sources", [manifest.get("source")]), *manifest.get("headers", {}).values()]
-    definitions = manifest.get("definitions", [])
-    texts = [each["text"] for each in given if isinstance(each, Mapping) and "text" in each] + definitions + [*values]
-    # A file's neighbours come first for its quoted includes, and the current folder for `-include`. Any argument may be
-    # a folder of device libraries.
-    folders = [*include_path, *manifest.get("include_directories", ()), *map(os.path.dirname, read), *values]
-    return inputs, _search.search_for(
-        texts=[*(text.encode(errors="replace") for text in texts), *(Path(path).read_bytes() for path in read)],
-        names=[*map(os.path.basename, read), *values, *(each.partition("=")[2] for each in definitions)],
-        folders=map(_absolute, [*folders, "."] if values else folders),
-        started_ns=started_ns,
-    )

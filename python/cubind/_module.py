@@ -1,16 +1,21 @@
 """Makes kernels, variables, classes and constants from what the generator wrote for Python."""
 
+import enum
 import functools
 import hashlib
+import importlib
 import json
 import sys
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any, Generic, TypeVar
 
 from . import _core
+from ._config import Sizes
 from ._errors import ArgumentError, Error
+from ._frameworks import current_device
+from ._resources import Attributes, Occupancy, occupancy_of
 from ._templates import find_instances, read_arguments, spell, without_casts
 from ._values import Described, add_class, decode_each, parse_number
 
@@ -40,28 +45,53 @@ def _nearest(names: Collection[str], wanted: str) -> str:
     return f"{', '.join(difflib.get_close_matches(wanted, names, most, cutoff=0))} and {len(names) - most} more"
 
 
+class Origin:
+    """Where a module came from, by which another process finds it too. This one is an imported folder."""
+
+    #: Whether `compile_instance` works, so that a template is of use before it has an instance.
+    compiles = False
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def module(self) -> ModuleType:
+        return importlib.import_module(self._name)
+
+    def compile_instance(self, template: str, given: Sequence[int | str]) -> tuple[_core.Module, Described]:
+        """Gives a module of its own, whose only kernel is this instance."""
+        raise NotImplementedError
+
+
 class Kernel(_core.Launcher):
     """A kernel, or all the overloads and instances of one name. Call it with a config and the kernel's arguments.
 
     Template arguments go in brackets, as in `k.attend[torch.float16, 64]`. Types that the arguments show are optional.
+    Under `load`, an instance that is not bound is compiled when its arguments are first given, and then needs them all.
+
+    A pickle of it holds the code that `load` made, or the name by which a shipped folder is imported.
     """
 
     def __init__(
-        self, module: _core.Module, description: Described, function: Described, given: Sequence[int | str] = ()
+        self,
+        module: _core.Module,
+        description: Described,
+        function: Described,
+        meant: Sequence[int],
+        given: Sequence[int | str] = (),
+        root: "Kernel | None" = None,
     ):
+        self._module, self._description, self._function, self._meant = module, description, function, meant
+        #: `kernel._root[kernel._given]` is the same kernel.
+        self._root: Kernel = self if root is None else root
+        self._given = tuple(given)
         # Typed, since 1, 1.0, True and an enum's member are equal as keys.
         self._instance: Callable[..., Kernel] = functools.lru_cache(maxsize=None, typed=True)(
-            lambda *arguments: Kernel(module, description, function, read_arguments(arguments))
+            lambda *arguments: self._root._find_instance(read_arguments(arguments))
         )
-        self.__name__ = function["name"] + (f"<{', '.join(map(spell, given))}>" if given else "")
+        self.__name__ = self._root._function["name"] + (f"<{', '.join(map(spell, given))}>" if given else "")
         self._label = f"{description['module']}::{self.__name__}"
         kernels = [description["kernels"][member["kernel"]] for member in function["members"]]
         self.__doc__ = "\n".join(_documentation(kernel, description["types"]) for kernel in kernels)
-
-        meant = find_instances(description, function, given)
-        if given and not meant:
-            bound = _nearest([kernel["name"] for kernel in kernels], self.__name__)
-            raise ArgumentError(f"{self._label} is not bound; add it to the exports. The module has {bound}")
         super().__init__(module, self._label, meant)
 
     def __getitem__(self, arguments: object, /) -> "Kernel":
@@ -69,6 +99,57 @@ class Kernel(_core.Launcher):
 
     def __repr__(self) -> str:
         return f"<cubind kernel {self._label}>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        given = [(type(each).__name__, int(each)) if isinstance(each, enum.IntEnum) else each for each in self._given]
+        return _find_kernel, (self._root._description["origin"], self._root._function["name"], given)
+
+    @property
+    def constants(self) -> SimpleNamespace:
+        """The members of this instance's traits that the option `constants` names."""
+        places = self._description["kernels"][self._only_kernel()].get("constants", {})
+        return SimpleNamespace(**{name: self._description["constants"][at]["number"] for name, at in places.items()})
+
+    def attributes(self, device: int | None = None) -> Attributes:
+        """Its registers and memory on a device, by default the current one."""
+        device = current_device() if device is None else device
+        return Attributes(*_core.attributes(device, self._module, self._only_kernel()))
+
+    def occupancy(self, block: Sizes, shared_bytes: int = 0, device: int | None = None) -> Occupancy:
+        """How many blocks of this size, with so much dynamic shared memory, run at once."""
+        device = current_device() if device is None else device
+        return occupancy_of(device, self._module, self._only_kernel(), block, shared_bytes)
+
+    def _only_kernel(self) -> int:
+        if len(self._meant) != 1:
+            raise ArgumentError(
+                f"{self._label} is not one kernel; give all its template arguments, or export it with an alias"
+            )
+        return self._meant[0]
+
+    def _find_instance(self, given: Sequence[int | str]) -> "Kernel":
+        module, description, function = self._module, self._description, self._function
+        meant = find_instances(description, function, given)
+        if given and not meant:
+            template = description.get("templates", {}).get(function["name"])
+            if template is None or not description["origin"].compiles:
+                label = f"{function['name']}<{', '.join(map(spell, given))}>"
+                bound = [description["kernels"][member["kernel"]]["name"] for member in function["members"]]
+                raise ArgumentError(
+                    f"{description['module']}::{label} is not bound; add it to the exports. "
+                    f"The module has {_nearest(bound, label)}"
+                )
+            module, description = description["origin"].compile_instance(template, given)
+            function, meant = description["functions"][0], [0]
+        return Kernel(module, description, function, meant, given, self)
+
+
+def _find_kernel(origin: Origin, name: str, given: Sequence[int | str | tuple[str, int]]) -> Kernel:
+    """Pickles name this function. An enum's member is the name of its class and its value."""
+    module = origin.module()
+    root: Kernel = getattr(module, name)
+    arguments = tuple(getattr(module, each[0])(each[1]) if isinstance(each, tuple) else each for each in given)
+    return root[arguments] if arguments else root
 
 
 def _documentation(kernel: Described, types: Sequence[Described]) -> str:
@@ -118,29 +199,42 @@ def _read_description(text: bytes, code: bytes, origin: str) -> Described:
     return description
 
 
-def fill(target: ModuleType, text: bytes, code: bytes, origin: str) -> None:
-    """Puts what `kernels.json` and `kernels.bin` hold into a module. It needs no GPU."""
-    description = _read_description(text, code, origin)
+def create_module(
+    text: bytes, code: bytes, label: str, classes: dict[str, type], module_name: str
+) -> tuple[_core.Module, Described]:
+    """Reads what `kernels.json` and `kernels.bin` hold. It takes the classes that `classes` has, and adds the rest."""
+    description = _read_description(text, code, label)
     types = description["types"]
-    members: dict[str, object] = {}
+    earlier = dict(classes)
     for described in types:
         described["name"] = without_casts(described["name"])
         described["dlpack_types"] = [_DLPACK_TYPES[dtype] for dtype in described.get("dtypes", ())]
         if "class" in described:
-            add_class(types, described, target.__name__)
-            members[described["class"]] = described["python_class"]
+            add_class(types, described, module_name)
+            described["python_class"] = earlier.get(described["name"], described["python_class"])
+            classes.setdefault(described["name"], described["python_class"])
     for kernel in description["kernels"]:
         for parameter in kernel["parameters"]:
             if parameter["default"]:
                 parameter["default_value"] = parse_number(types[parameter["type"]], parameter["default"])
+    for constant in description["constants"]:
+        constant["number"] = parse_number(types[constant["type"]], constant["value"])
+    return _core.Module.create(description), description
 
-    module = _core.Module.create(description)
-    for function in description["functions"]:
-        members[function["name"]] = Kernel(module, description, function)
+
+def fill(target: ModuleType, module: _core.Module, description: Described, origin: Origin) -> None:
+    """Gives a Python module the kernels, variables, classes and constants. It needs no GPU."""
+    description["origin"] = origin
+    members: dict[str, object] = {
+        each["class"]: each["python_class"] for each in description["types"] if "class" in each
+    }
+    unbound = [{"name": name, "members": []} for name in description["templates"]] if origin.compiles else []
+    for function in {each["name"]: each for each in (*unbound, *description["functions"])}.values():
+        members[function["name"]] = Kernel(module, description, function, find_instances(description, function, ()))
     for index, variable in enumerate(description["variables"]):
         members[variable["name"]] = Variable(module, description, index)
     for constant in description["constants"]:
-        members[constant["name"]] = parse_number(types[constant["type"]], constant["value"])
+        members[constant["name"]] = constant["number"]
 
     def explain_missing(name: str) -> None:
         skipped = [f"{full} was skipped: {why}" for full, why in description["skipped"].items() if name in full]
@@ -158,4 +252,4 @@ def fill_module(name: str) -> None:
         text, code = (source.with_suffix(suffix).read_bytes() for suffix in (".json", ".bin"))
     except OSError as error:
         raise Error(f"cannot read {error.filename}: {error.strerror}; ship the whole generated folder") from error
-    fill(target, text, code, str(source.parent))
+    fill(target, *create_module(text, code, str(source.parent), {}, name), Origin(name))

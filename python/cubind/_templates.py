@@ -1,8 +1,8 @@
-"""Finds the instances of a template that the arguments in `k.name[...]` stand for."""
+"""Finds the instances of a template that the arguments in `k.name[...]` stand for, or spells a new one."""
 
 import enum
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ._values import Described, plain_number
 
@@ -17,6 +17,39 @@ _TYPEDEFS = {
     **dict.fromkeys(("int64_t", "intptr_t", "ptrdiff_t"), "long"),
     **dict.fromkeys(("uint64_t", "uintptr_t", "size_t"), "unsigned long"),
     **{name: f"__{name}" for name in ("half", "half2", "nv_bfloat16", "nv_bfloat162")},
+}
+
+#: The C++ type of each dtype.
+_TYPES = {
+    **{f"{sign}int{bits}": _TYPEDEFS[f"{sign}int{bits}_t"] for sign in ("", "u") for bits in (8, 16, 32, 64)},
+    "bool_": "bool",
+    "float32": "float",
+    "float64": "double",
+    "float16": "__half",
+    "bfloat16": "__nv_bfloat16",
+    "float8_e4m3fn": "__nv_fp8_e4m3",
+    "float8_e5m2": "__nv_fp8_e5m2",
+    "complex64": "cuda::std::complex<float>",
+    "complex128": "cuda::std::complex<double>",
+}
+#: In their place under `torch=True`, whose flags take the operators from CUDA's types.
+_TORCH_TYPES = {
+    "float16": "c10::Half",
+    "bfloat16": "c10::BFloat16",
+    "float8_e4m3fn": "c10::Float8_e4m3fn",
+    "float8_e5m2": "c10::Float8_e5m2",
+    "complex64": "c10::complex<float>",
+    "complex128": "c10::complex<double>",
+}
+#: By the start of the names that each declares.
+_HEADERS = {
+    "__half": "cuda_fp16.h",
+    "__nv_bfloat16": "cuda_bf16.h",
+    "__nv_fp8": "cuda_fp8.h",
+    "cuda::std::complex": "cuda/std/complex",
+    **{
+        f"c10::{name}": f"c10/util/{name}.h" for name in ("Half", "BFloat16", "Float8_e4m3fn", "Float8_e5m2", "complex")
+    },
 }
 
 
@@ -67,6 +100,20 @@ def spell(argument: int | str) -> str:
     if isinstance(argument, enum.IntEnum):
         return f"{type(argument).__name__}::{argument.name}"
     return str(argument).lower() if isinstance(argument, bool) else str(argument)
+
+
+def spell_in_cpp(given: Sequence[int | str], classes: Mapping[str, type], for_torch: bool) -> tuple[str, list[str]]:
+    """Template arguments as an export has them, and the headers that they need. `classes` are by their C++ names."""
+    names = _TYPEDEFS | _TYPES | (_TORCH_TYPES if for_torch else {})
+    names |= {python_class.__name__: name for name, python_class in classes.items()}
+
+    def in_cpp(argument: int | str) -> str:
+        if type(argument) in classes.values():
+            return f"static_cast<{names[type(argument).__name__]}>({int(argument)})"
+        return str(int(argument)) if isinstance(argument, enum.IntEnum) else names.get(spell(argument), spell(argument))
+
+    text = ", ".join(map(in_cpp, given))
+    return text, [header for name, header in _HEADERS.items() if name in text]
 
 
 def _distance(argument: int | str, kernel: Described, place: int, types: Sequence[Described]) -> int | None:

@@ -2,6 +2,7 @@
 
 #include "driver/driver.hpp"
 #include "kept_arrays.hpp"
+#include "kernel_resources.hpp"
 #include "launcher.hpp"
 
 #include <nanobind/stl/optional.h>
@@ -104,6 +105,8 @@ void define_core(nb::module_& core) {
         }
         release_all_finished_arrays();
     });
+
+    define_kernel_resources(core);
 
     nb::class_<Module>(core, "Module")
         .def_static(

@@ -12,7 +12,7 @@ import pytest
 from fakes import ONE, launched
 
 import cubind
-from cubind import _cache, _gpus, _load, _search
+from cubind import _cache, _generator, _gpus, _load, _search
 
 
 @pytest.fixture(autouse=True)
@@ -106,7 +106,7 @@ def test_whatever_the_compiler_would_find_is_noticed(tmp_path, monkeypatch, text
     manifest = _load._manifest(source, {"include_directories": "include", **options})
     # Long enough for the clock of the file system to have moved on.
     time.sleep(0.02)
-    _, search = _load._what_to_watch(manifest, read, ["missing", "system"], time.time_ns())
+    _, search = _generator._what_to_watch(manifest, read, ["missing", "system"], time.time_ns())
     create("source/notes.txt")
     assert search.is_unchanged()
     create(new)
@@ -126,7 +126,7 @@ def test_a_header_that_appeared_during_the_build_is_not_trusted(tmp_path):
 def test_a_file_that_an_argument_names_is_watched(tmp_path):
     (options := tmp_path / "options").write_text("-DA=1")
     manifest = _load._manifest("{}", {"nvcc_args": [f"--options-file={options}"]})
-    (watched,), _ = _load._what_to_watch(manifest, [], ["/usr/include"], time.time_ns())
+    (watched,), _ = _generator._what_to_watch(manifest, [], ["/usr/include"], time.time_ns())
     options.write_text("-DA=22")
     assert not watched.is_unchanged()
 
@@ -199,6 +199,7 @@ def test_a_text_takes_headers_and_gives_warnings():
         (["{}", "second.cu"], {}, "second.cu"),
         ([], {}, "source"),
         ("{}", {"export": ["k"]}, "cubind.load: error: unknown key 'export'; did you mean 'exports'"),
+        ("{}", {"host_code": True}, "cannot link a source's host code"),
         ("{}", {"nvcc": "/no/nvcc"}, "needs nvcc, and found none at /no/nvcc"),
     ],
 )
@@ -212,7 +213,7 @@ def test_the_key_covers_the_options_and_the_compiler(tmp_path, monkeypatch):
     nvcc = shutil.copy("/bin/true", tmp_path / "nvcc")
 
     def key(source="{}", **options):
-        return _load._key(_load._manifest(source, options), str(nvcc))
+        return _generator.key_of(_load._manifest(source, options), str(nvcc))
 
     keys = [key(), key("{ }"), key(definitions=["A"]), key(architectures=80), key(checked=True)]
     assert key() == keys[0]
@@ -284,7 +285,7 @@ def test_a_device_library_that_is_rebuilt_gives_fresh_code(tmp_path, builds):
     def build_library(value):
         (tmp_path / "value.cu").write_text(f"__device__ int value() {{ return {value}; }}")
         options = ["-lib", "-rdc=true", "-arch=sm_90", "value.cu", "-o", "libvalue.a"]
-        subprocess.check_call([_load._find_nvcc(None), *options], cwd=tmp_path)
+        subprocess.check_call([_generator.find_nvcc(None), *options], cwd=tmp_path)
 
     def load():
         source = "__device__ int value(); __global__ void get(int* out) { *out = value(); }"

@@ -31,9 +31,11 @@ EXPORTS = [
 
 @pytest.fixture(scope="module")
 def k():
+    """As a shipped folder is, it is limited to the instances that are bound."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CUBIND_CACHE_MAX_BYTES", "0")
-        return cubind.load(SOURCE, exports=EXPORTS)
+        patch.setattr(cubind._load.Loaded, "compiles", False)
+        yield cubind.load(SOURCE, exports=EXPORTS)
 
 
 def name_of(kernel, *arguments):

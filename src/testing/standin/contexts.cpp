@@ -25,6 +25,8 @@ int device_attribute(CUdevice_attribute which, int capability) {
         return capability % 10;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
         return multiprocessors;
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
+        return 2 * most_threads;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
         return most_threads;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
