@@ -19,6 +19,7 @@ write_basic_package_version_file("${PROJECT_BINARY_DIR}/package/cubind-config-ve
 install(FILES
     "${PROJECT_BINARY_DIR}/package/cubind-config-version.cmake"
     cmake/add_cuda_module.cmake
+    cmake/cubind_instrument.cmake
     cmake/cubind-config.cmake
     cmake/cubind-module-arguments.cmake
     cmake/cubind-project-flags.cmake

@@ -8,6 +8,7 @@ target_compile_options(cubind_common PRIVATE -O2)
 _cubind_add_group(cubind_common common
     cubin.cpp
     files.cpp
+    object_notes.cpp
     sha256.cpp
     symbols.cpp
     text.cpp

@@ -132,6 +132,12 @@ _cubind_add_group(cubind_stages compile
     cli/outputs.cpp
     cli/pipeline.cpp
     cli/second_copy.cpp)
+_cubind_add_group(cubind_stages instrument
+    instrument/image.cpp
+    instrument/launcher.cpp
+    instrument/nvcc_steps.cpp
+    instrument/parameter_names.cpp
+    instrument/registration.cpp)
 
 add_executable(cubind_generator cli/main.cpp)
 add_executable(cubind::generator ALIAS cubind_generator)

@@ -4,6 +4,8 @@
 #include "cli/pipeline.hpp"
 #include "cli/project_flags.hpp"
 #include "emit/inspection.hpp"
+#include "instrument/launcher.hpp"
+#include "instrument/nvcc_steps.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
@@ -131,6 +133,13 @@ int run_command_line(const std::vector<std::string>& typed) {
     const fs::path bin = tools.steps.program.parent_path();
     tools.cubind_include = (bin / CUBIND_INCLUDE_FROM_BIN).lexically_normal();
     tools.jit_check = (bin / CUBIND_JIT_CHECK_FROM_BIN).lexically_normal();
+    // What follows is the compiler's command, which CLI11 must not read.
+    if (typed.size() > 1 && typed[1] == "instrument" &&
+        (typed.size() != 3 || (typed[2] != "--help" && typed[2] != "-h"))) {
+        return run_instrumenting(
+            {typed.begin() + 2, typed.end()},
+            {tools.steps.program, tools.cubind_include, (bin / CUBIND_LIBRARIES_FROM_BIN).lexically_normal()});
+    }
 
     CLI::App app("Generates typed C++ bindings for CUDA kernels.", "cubind");
     app.set_version_flag("--version", "cubind " CUBIND_VERSION);
@@ -147,6 +156,9 @@ int run_command_line(const std::vector<std::string>& typed) {
         *app.add_subcommand("inspect", "Show a module's kernels and their resources, and write nothing");
     add_module_options(inspect_command, module_options, tools);
     inspect_command.add_flag("--json", as_json, "Print JSON in place of a table");
+
+    app.add_subcommand("instrument", "Run a compiler's command, and add checks to the CUDA program that it builds")
+        ->footer("As in: make NVCC=\"cubind instrument nvcc\". If g++ links, run that through cubind too.");
 
     std::vector<std::string> words = expand_arguments(typed);
     try {
@@ -189,6 +201,9 @@ int main(int argc, char** argv) {
     try {
         clean_up_on_interrupt();
         if (const std::optional<int> status = run_step_for_ccache()) {
+            return *status;
+        }
+        if (const std::optional<int> status = run_nvcc_step({argv, argv + argc})) {
             return *status;
         }
         const int status = run_command_line({argv, argv + argc});

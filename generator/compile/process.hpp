@@ -16,6 +16,9 @@ struct Outcome {
 /// Throws `Failure` if it cannot be started.
 [[nodiscard]] Outcome run(const std::vector<std::string>& command, const std::vector<std::string>& variables = {});
 
+/// The same for a program that uses this one's standard streams. Returns its exit status, as a shell would give it.
+[[nodiscard]] int run_attached(const std::vector<std::string>& command, const std::vector<std::string>& variables = {});
+
 /// The words that a shell would make of the text, which may not run a command. Nothing if it has such syntax.
 [[nodiscard]] std::optional<std::vector<std::string>> shell_words(std::string_view text);
 

@@ -16,6 +16,8 @@ unsigned modes_of(std::string_view setting) {
         setting.remove_prefix(std::min(setting.size(), mode.size() + 1));
         if (mode == "sync" || mode == "trace") {
             modes |= mode == "sync" ? Watch::Sync : Watch::Trace;
+        } else if (mode == "continue") {
+            modes |= Watch::Continue;
         } else if (!mode.empty()) {
             fail(ErrorCode::InvalidArgument, "CUBIND_DEBUG has '", mode, "'; set it to sync, trace or sync,trace");
         }

@@ -16,9 +16,11 @@ struct ContextState;
 class Device;
 struct Driver;
 struct DriverTables;
+struct HostKernels;
 class InsideCallback;
 struct KernelIndex;
 class Object;
+struct PrintedLines;
 template <class T>
 class Registry;
 class VariantWatch;
@@ -58,7 +60,7 @@ struct ThreadState {
 
 /// The bits of `Process::watching`: the modes of `CUBIND_DEBUG`, and whether objects of a fake driver may be alive.
 struct Watch {
-    enum : unsigned { Sync = 1, Trace = 2, Fake = 4 };
+    enum : unsigned { Sync = 1, Trace = 2, Fake = 4, Continue = 8 };
 };
 
 /// All the state of the process. The first members are what every launch or release reads, and need no lock.
@@ -94,6 +96,9 @@ struct Process {
     Lazy<KernelIndex> kernels;
     /// What `jit::set_cache_settings` was last given.
     Lazy<CacheChoice> cache_choice;
+    /// The kernels that the CUDA runtime loads in an instrumented program, and what has been said of them.
+    Lazy<HostKernels> host_kernels;
+    Lazy<PrintedLines> printed_lines;
 };
 
 [[gnu::visibility("hidden")]] extern std::atomic<Process*> known_process;

@@ -128,7 +128,7 @@ std::string Kernel::operand(const Work& /*work*/, std::size_t index) const {
 }
 
 std::string Kernel::label() const {
-    return concat(module_.name(), "::", info_.name);
+    return concat(module_.name(), module_.name().empty() ? "" : "::", info_.name);
 }
 
 std::string Kernel::parameter_label(std::size_t index) const {

@@ -84,7 +84,7 @@ std::vector<LoadedPart> load_code(const Device& device, std::string_view module,
 
 void unload_code(const std::vector<LoadedPart>& parts) noexcept {
     for (const LoadedPart& part : parts) {
-        if (part.native != nullptr) {
+        if (part.native != nullptr && !part.is_borrowed) {
             driver_in_use().module_unload(part.native).ignore();
         }
     }

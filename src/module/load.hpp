@@ -16,6 +16,8 @@ struct LoadedPart {
     std::shared_ptr<CodeReader> reader = std::make_shared<CodeReader>(code);
     /// Set if each kernel is loaded when it is first used. `native` then has none of them.
     std::optional<PtxCutter> cutter{};
+    /// The CUDA runtime loaded it.
+    bool is_borrowed = false;
 };
 
 /// Gives one part's code, which must be followed by a zero byte, to the driver. The device's context must be current.

@@ -44,6 +44,10 @@ ModuleState::ModuleState(Device& device, std::string name, Artifact artifact, st
       own_code_(artifact_.sha256.empty() ? code : ""), code_(own_code_.empty() ? code : own_code_),
       ptx_(std::move(ptx)), parts_(load_code(device, name_, artifact_, code_)) {}
 
+ModuleState::ModuleState(Device& device, std::string name, Artifact artifact, CUmodule borrowed)
+    : device_(&device), name_(std::move(name)), artifact_(std::move(artifact)),
+      parts_{{.code = {}, .symbols = {}, .native = borrowed, .is_borrowed = true}} {}
+
 ModuleState::~ModuleState() {
     if (const ContextGuard guard{*device_, std::nothrow}) {
         wait_until_unused(*device_, *this);
@@ -68,6 +72,11 @@ std::string_view ModuleState::bind(const bindings::Interface& interface, std::st
         global_symbols_.emplace_back(take_line(symbols));
     }
     return symbols;
+}
+
+Kernel* ModuleState::bound_kernel_with(std::string_view symbol) const noexcept {
+    const auto found = std::ranges::find_if(bound_, [&](const auto& kernel) { return kernel->symbol() == symbol; });
+    return found != bound_.end() ? found->get() : nullptr;
 }
 
 analysis::Facts ModuleState::read_facts(std::string_view kernel) const {

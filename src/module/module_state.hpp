@@ -19,6 +19,8 @@ public:
     /// `code` must be followed by a zero byte. Code that is embedded in the program comes with its digest in
     /// `artifact`, and is borrowed. Any other is copied. `ptx` is what a cubin was made from, if that is at hand.
     ModuleState(Device& device, std::string name, Artifact artifact, std::string_view code, std::string ptx = {});
+    /// Over code that the CUDA runtime has loaded, and will unload.
+    ModuleState(Device& device, std::string name, Artifact artifact, CUmodule borrowed);
     ~ModuleState() override;
 
     /// Attaches bindings, before the module is shared. `symbols` and `facts` are as in `bindings::Image`.
@@ -43,6 +45,8 @@ public:
     [[nodiscard]] const Artifact& artifact();
 
     [[nodiscard]] Kernel& bound_kernel(std::size_t index) const noexcept { return *bound_[index]; }
+    /// Null if no kernel with bindings has this symbol.
+    [[nodiscard]] Kernel* bound_kernel_with(std::string_view symbol) const noexcept;
     /// Throws `GlobalMissing` if this image lacks the variable.
     [[nodiscard]] const std::string& bound_global(std::size_t index) const;
 

@@ -1,9 +1,9 @@
 # The order of docs/architecture.md, lowest first.
 add_test(NAME lint.runtime_layers COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/layers" "${PROJECT_SOURCE_DIR}/src"
-    core driver context work stream,memory,lengths module check launch debug graph record replay,jit,libraries,interop
+    core driver context work stream,memory,lengths module check launch debug graph record replay,jit,libraries,interop,instrument
     tune,jit_check standin testing)
 add_test(NAME lint.generator_layers COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/layers" "${PROJECT_SOURCE_DIR}/generator"
-    support manifest interface emit libclang dsl host_headers types kernels parse compile verify check link jit cli)
+    support manifest interface emit libclang dsl host_headers types kernels parse compile verify check link instrument jit cli)
 add_test(NAME lint.process_state COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/process_state" "${PROJECT_SOURCE_DIR}/src")
 
 find_program(CUBIND_SHELLCHECK shellcheck)

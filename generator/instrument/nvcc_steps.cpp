@@ -1,0 +1,210 @@
+#include "instrument/nvcc_steps.hpp"
+
+#include "compile/logs.hpp"
+#include "compile/process.hpp"
+#include "instrument/image.hpp"
+#include "instrument/parameter_names.hpp"
+#include "instrument/registration.hpp"
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <sstream>
+
+namespace cubind::generator {
+namespace {
+
+constexpr std::string_view steps_folder = "cubind-steps";
+/// The last is cubind's own. It runs apart, since libclang may crash on C++ that was made for another compiler.
+constexpr std::array<std::string_view, 3> step_names{"ptxas", "fatbinary", "name-parameters"};
+
+/// What follows `lead` in the first word that starts with it.
+std::string value_after(const std::vector<std::string>& words, std::string_view lead) {
+    const auto word = std::ranges::find_if(words, [&](const std::string& each) { return each.starts_with(lead); });
+    return word != words.end() ? word->substr(lead.size()) : "";
+}
+
+/// The steps are separate processes, so they leave files for each other.
+class NvccStep {
+public:
+    explicit NvccStep(fs::path folder) : folder_(std::move(folder)) {}
+
+    [[nodiscard]] int as_ptxas(const std::vector<std::string>& command) const {
+        const auto output = std::ranges::find(command, "-o");
+        if (output - command.begin() < 2 || command.end() - output < 2 || !output[-1].ends_with(".ptx")) {
+            return run_attached(command);
+        }
+        std::vector<std::string> assembler(command.begin(), output - 1);
+        assembler.insert(assembler.end(), output + 2, command.end());
+        const Outcome plain = assemble(assembler, output[-1], output[1]);
+        const bool is_verbose = contains(command, "-v") || contains(command, "--verbose");
+        for (const std::string_view line : split(plain.output, "\n")) {
+            if (is_verbose || !(line.starts_with("ptxas info") || line.ends_with(" bytes spill loads"))) {
+                fmt::print(stderr, "{}\n", line);
+            }
+        }
+        if (plain.succeeded) {
+            instrument(assembler, output[-1], output[1], plain.output);
+        }
+        return plain.succeeded ? 0 : 1;
+    }
+
+    [[nodiscard]] int as_fatbinary(std::vector<std::string> command) const {
+        const fs::path embedded = value_after(command, "--embedded-fatbin=");
+        if (embedded.empty() || contains(command, "-link")) {
+            return run_attached(command);
+        }
+        std::vector<fs::path> results;
+        for (std::string& word : command) {
+            if (const std::size_t at = word.find(",file="); word.starts_with("--image") && at != std::string::npos) {
+                const fs::path file = word.substr(at + 6);
+                results.push_back(file.extension() == ".ptx" ? result_for_ptx(file, command) : result_for(file));
+                if (const fs::path rewritten = fs::path(results.back()) += ".ptx";
+                    file.extension() == ".ptx" && fs::exists(rewritten)) {
+                    word = word.substr(0, at + 6) + rewritten.string();
+                }
+            }
+        }
+        const int status = run_attached(command);
+        if (status == 0) {
+            add_notes(embedded, results, value_after(command, "--ident="));
+        }
+        return status;
+    }
+
+private:
+    /// The stem of the files about this PTX or cubin: `.notes` and `.counts`, or else `.refusal`, and for PTX `.ptx`.
+    [[nodiscard]] fs::path result_for(const fs::path& code) const { return folder_ / sha256(read_file(code)); }
+
+    static Outcome assemble(std::vector<std::string> assembler, const fs::path& ptx, const fs::path& cubin) {
+        assembler.insert(assembler.end(), {"--verbose", ptx, "-o", cubin});
+        return run(assembler);
+    }
+
+    /// Replaces the cubin with one that has the instrumented copies too.
+    void instrument(std::vector<std::string> assembler, const fs::path& ptx, const fs::path& cubin,
+                    const std::string& log) const {
+        const auto nowhere = [](std::size_t) { return Place{}; };
+        const InstrumentedImage image = instrument_image(read_file(ptx), read_ptxas_log(log, "", nowhere).resources);
+        std::map<std::string, std::string> files;
+        if (!image.notes.kernels.empty()) {
+            const ScratchFolder scratch;
+            write_file(scratch.path() / "checked.ptx", image.ptx);
+            // A copy may spill registers where its kernel does not.
+            std::erase_if(assembler,
+                          [](const auto& word) { return word == "-Werror" || word == "--warning-as-error"; });
+            const Outcome checked = assemble(assembler, scratch.path() / "checked.ptx", scratch.path() / "cubin");
+            if (checked.succeeded) {
+                write_file(cubin, read_file(scratch.path() / "cubin"));
+                files = {{".notes", write_notes({image.notes})},
+                         {".counts", fmt::format("{} {}", image.untraced, image.traced + image.untraced)},
+                         {".ptx", image.ptx}};
+            } else {
+                const std::string errors =
+                    read_ptxas_log(checked.output, value_after(assembler, "-arch="), nowhere).messages;
+                const std::string first = errors.substr(0, errors.find('\n'));
+                files = {{".refusal", first.substr(std::min(first.find("ptxas"), first.size()))}};
+            }
+        }
+        // One file of PTX may be assembled for several architectures at once.
+        std::vector<OutputFile> outputs;
+        for (const fs::path& stem : {result_for(ptx), result_for(cubin)}) {
+            for (const auto& [ending, text] : files) {
+                outputs.push_back({fs::path(stem) += ending, text, [](std::string_view) { return true; }});
+            }
+        }
+        replace_changed(outputs);
+    }
+
+    /// nvcc does not assemble PTX that it only embeds, so that is done here.
+    [[nodiscard]] fs::path result_for_ptx(const fs::path& ptx, const std::vector<std::string>& command) const {
+        fs::path stem = result_for(ptx);
+        const std::string text = read_file(ptx);
+        const ptx::Program program(text);
+        if (!fs::exists(fs::path(stem) += ".notes") && !program.target.empty()) {
+            std::vector<std::string> assembler =
+                shell_words(value_after(command, "--cmdline=")).value_or(std::vector<std::string>());
+            assembler.insert(assembler.begin(), {"ptxas", fmt::format("-arch={}", program.target.front())});
+            const ScratchFolder scratch;
+            const Outcome plain = assemble(assembler, ptx, scratch.path() / "cubin");
+            instrument(assembler, ptx, scratch.path() / "cubin", plain.output);
+        }
+        return stem;
+    }
+
+    [[nodiscard]] std::string with_names(const std::string& notes, const fs::path& embedded) const {
+        const ScratchFolder scratch;
+        const fs::path file = scratch.path() / "notes";
+        write_file(file, notes);
+        return run({folder_ / step_names[2], file, embedded}).succeeded ? read_file(file) : notes;
+    }
+
+    void add_notes(const fs::path& embedded, const std::vector<fs::path>& results, const std::string& source) const {
+        std::vector<ImageNotes> images;
+        std::string refusal;
+        std::pair<std::size_t, std::size_t> worst;
+        for (const fs::path& stem : results) {
+            const auto text = [&](const char* ending) {
+                std::error_code ignored;
+                return common::read_file(fs::path(stem) += ending, ignored).value_or("");
+            };
+            refusal = std::max(refusal, text(".refusal"));
+            std::pair<std::size_t, std::size_t> counts;
+            std::istringstream(text(".counts")) >> counts.first >> counts.second;
+            worst = std::max(worst, counts);
+            for (ImageNotes& image : read_notes(text(".notes")).value_or(std::vector<ImageNotes>())) {
+                if (std::ranges::count(images, image.signature, &ImageNotes::signature) == 0) {
+                    images.push_back(std::move(image));
+                }
+            }
+        }
+        if (!refusal.empty()) {
+            fmt::print(stderr, "cubind: {} was compiled unchanged, with no checks: they were refused by {}\n", source,
+                       refusal);
+        } else if (worst.first != 0) {
+            fmt::print(stderr, "cubind: {} of the {} accesses in {} cannot be traced, and are not checked\n",
+                       worst.first, worst.second, source);
+        }
+        if (!images.empty()) {
+            const std::string notes = with_names(write_notes(std::move(images)), embedded);
+            write_file(embedded, read_file(embedded) + registration_text(notes));
+        }
+    }
+
+    fs::path folder_;
+};
+
+} // namespace
+
+fs::path prepare_nvcc_steps(const fs::path& scratch, const fs::path& program) {
+    fs::path folder = scratch / steps_folder;
+    fs::create_directory(folder);
+    for (const std::string_view tool : step_names) {
+        fs::create_symlink(program, folder / tool);
+    }
+    return folder;
+}
+
+std::optional<int> run_nvcc_step(std::vector<std::string> command) {
+    if (command.size() == 3 && fs::path(command[0]).filename() == step_names[2]) {
+        std::vector<ImageNotes> images = read_notes(read_file(command[1])).value_or(std::vector<ImageNotes>());
+        add_parameter_names(images, command[2]);
+        write_file(command[1], write_notes(std::move(images)));
+        return 0;
+    }
+    const char* variable = std::getenv("PATH");
+    const std::string path = variable != nullptr ? variable : "";
+    const fs::path folder = path.substr(0, path.find(':'));
+    const std::string tool = command.empty() ? "" : fs::path(command.front()).filename();
+    if (folder.filename() != steps_folder || !contains(step_names, tool)) {
+        return std::nullopt;
+    }
+    // From here on, the tools' names find the real ones.
+    setenv("PATH", path.substr(path.find(':') + 1).c_str(), 1);
+    command.front() = tool;
+    const NvccStep step(folder);
+    return tool == "ptxas" ? step.as_ptxas(command) : step.as_fatbinary(std::move(command));
+}
+
+} // namespace cubind::generator
