@@ -27,6 +27,7 @@ _cubind_add_group(cubind_stages model
     interface/interface.cpp
     interface/memory_use.cpp
     interface/numbers.cpp
+    interface/tensor_types.cpp
     interface/type.cpp)
 _cubind_add_group(cubind_stages declare
     manifest/json_reader.cpp

@@ -16,6 +16,7 @@ _cubind_add_group(cubind_python extension
     extension/config.cpp
     extension/core.cpp
     extension/encoder.cpp
+    extension/encoder_memory.cpp
     extension/facts.cpp
     extension/frameworks.cpp
     extension/kept_arrays.cpp
@@ -23,7 +24,9 @@ _cubind_add_group(cubind_python extension
     extension/launcher.cpp
     extension/module.cpp
     extension/numbers.cpp
-    extension/torch.cpp)
+    extension/pointer_table.cpp
+    extension/torch.cpp
+    extension/xla.cpp)
 target_include_directories(cubind_python PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/src")
 target_compile_definitions(cubind_python PRIVATE CUBIND_VERSION="${PROJECT_VERSION}")
 # A launch makes dozens of small calls into Python.

@@ -29,6 +29,7 @@ if(TARGET Catch2::Catch2WithMain)
 endif()
 
 if(CUBIND_PYTHON)
-    install(PROGRAMS pytorch/sample_pytorch.py DESTINATION samples COMPONENT gpu EXCLUDE_FROM_ALL)
-    install(FILES pytorch/affine.cu DESTINATION samples COMPONENT gpu EXCLUDE_FROM_ALL)
+    install(PROGRAMS pytorch/sample_pytorch.py pytorch/sample_rms_norm.py jax/sample_jax.py
+        DESTINATION samples COMPONENT gpu EXCLUDE_FROM_ALL)
+    install(FILES pytorch/affine.cu pytorch/rms_norm.cu jax/swish.cu DESTINATION samples COMPONENT gpu EXCLUDE_FROM_ALL)
 endif()

@@ -3,6 +3,7 @@
 #include "emit/mirrors.hpp"
 #include "emit/probe_kernels.hpp"
 #include "interface/numbers.hpp"
+#include "interface/tensor_types.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -128,7 +129,9 @@ std::string adopt_defaults(Interface& interface, const std::vector<Compiled>& co
         if (declaration.kind == Declaration::Kind::Struct && !trivial.contains(key)) {
             adopt_member_defaults(key, results, interface.declarations);
         }
-        if (const std::string lost = lost_in_mirror(declaration); !lost.empty()) {
+        // Python fills these from a number or a tensor, and in C++ a call of their constructors does not compile.
+        const bool is_of_pytorch = is_tensor_accessor(declaration) || is_from_c10(declaration);
+        if (const std::string lost = lost_in_mirror(declaration); !lost.empty() && !is_of_pytorch) {
             const Place& place = declaration.construction.place;
             warnings += diagnostic(place, "warning",
                                    fmt::format("the host's '{}' lacks {}, so the host must set those fields itself",

@@ -45,7 +45,14 @@ private:
             return name_of(type, "class");
         }
         if (type.contains("element")) {
-            return fmt::format("_typing.Sequence[{}]", annotation(type["element"]));
+            return fmt::format("_typing.Sequence[{}]{}", annotation(type["element"]),
+                               type.contains("is_complex") ? " | complex" : "");
+        }
+        if (type.contains("table_of")) {
+            return fmt::format("_cubind.Pointer | _typing.Sequence[{}]", annotation(type["table_of"]));
+        }
+        if (type.contains("view")) {
+            return "_cubind.Memory | _cubind.Bytes";
         }
         static const std::map<std::string, std::string> by_kind{{"bool", "bool"},
                                                                 {"int", "int"},
@@ -54,7 +61,7 @@ private:
                                                                 {"bfloat", "float"},
                                                                 {"bytes", "_cubind.Bytes"},
                                                                 {"pointer", "_cubind.Pointer"},
-                                                                {"span", "_cubind.Array | None"}};
+                                                                {"span", "_cubind.Memory | None"}};
         return by_kind.at(name_of(type, "kind"));
     }
 
@@ -90,7 +97,7 @@ private:
         // A JSON string is also a Python one.
         const std::string doc = kernel["doc"].dump(-1, ' ', false, Json::error_handler_t::replace);
         const std::string body = doc == "\"\"" ? " ..." : (is_method ? "\n        " : "\n    ") + doc;
-        return fmt::format("({}) -> None:{}\n", join(parameters, ", "), body);
+        return fmt::format("({}) -> _typing.Any:{}\n", join(parameters, ", "), body);
     }
 
     void write_function(const Json& function) {

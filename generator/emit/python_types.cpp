@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 namespace cubind::generator {
 namespace {
 
@@ -31,10 +33,13 @@ std::optional<Scalar> scalar_named(std::string_view name) {
         {"__uint128_t", {"uint", 16, "uint64"}},
         {"float", {"float", 4, "float32"}},
         {"double", {"float", 8, "float64"}},
-        {"__half", {"float", 2, "float16"}},
-        {"__nv_bfloat16", {"bfloat", 2, "bfloat16"}},
-        {"__nv_fp8_e4m3", {"bytes", 1, "float8_e4m3fn"}},
-        {"__nv_fp8_e5m2", {"bytes", 1, "float8_e5m2"}}};
+        {"__half,c10::Half", {"float", 2, "float16"}},
+        {"__nv_bfloat16,c10::BFloat16", {"bfloat", 2, "bfloat16"}},
+        {"__nv_fp8_e4m3,c10::Float8_e4m3fn", {"bytes", 1, "float8_e4m3fn"}},
+        {"__nv_fp8_e5m2,c10::Float8_e5m2", {"bytes", 1, "float8_e5m2"}},
+        {"c10::Float8_e4m3fnuz", {"bytes", 1, "float8_e4m3fnuz"}},
+        {"c10::Float8_e5m2fnuz", {"bytes", 1, "float8_e5m2fnuz"}},
+        {"c10::Float8_e8m0fnu", {"bytes", 1, "float8_e8m0fnu"}}};
     for (const auto& [names, scalar] : scalars) {
         if (contains(split(names, ","), name)) {
             return scalar;
@@ -99,6 +104,9 @@ public:
             const auto name = names.find(found.record.size);
             return name != names.end() ? scalar_named((is_signed ? "" : "u") + name->second) : std::nullopt;
         }
+        if (is_from_c10(found)) {
+            return scalar_named("c10::" + found.name);
+        }
         const bool is_number = is_from_library(found) && (found.name.starts_with("__") || found.name == "byte");
         return is_number ? scalar_named(found.name) : std::nullopt;
     }
@@ -109,7 +117,7 @@ public:
             return type.kind == Type::Kind::Array ? std::optional(type) : std::nullopt;
         }
         const Declaration& found = declarations_.at(type.name);
-        if (!is_from_library(found)) {
+        if (!is_from_library(found) && !is_from_c10(found)) {
             return std::nullopt;
         }
         const auto filled_with = [&](const Type& element) -> std::optional<Type> {
@@ -130,6 +138,13 @@ public:
         }
         name.remove_suffix(1);
         return scalar_named(name) ? filled_with({.name = std::string(name)}) : std::nullopt;
+    }
+
+    /// Such as "complex64". It is empty unless the type is a library's complex number.
+    [[nodiscard]] std::string complex_dtype(const Type& type) const {
+        const bool is_complex = type.kind == Type::Kind::Declared && declarations_.at(type.name).name == "complex" &&
+                                as_array(type) && dtype(type).starts_with("float");
+        return is_complex ? fmt::format("complex{}", size(type) * 8) : "";
     }
 
     /// 0 if it is not known, as for `void`.
@@ -263,6 +278,8 @@ std::vector<std::string> PythonTypes::names_of(const Type& type) {
             names.insert(table_[place]["class"].get<std::string>());
         } else if (const std::optional<Scalar> number = facts.scalar(plain); number && number->size <= 8) {
             names.emplace(number->dtype);
+        } else if (std::string complex = facts.complex_dtype(plain); !complex.empty()) {
+            names.insert(std::move(complex));
         }
     }
     return {names.begin(), names.end()};
@@ -275,7 +292,11 @@ PythonTypes::Json PythonTypes::describe(const Type& type) {
         return describe_memory(type.kind == Type::Kind::Pointer ? "pointer" : "span", size, *element);
     }
     if (const std::optional<Type> array = facts.as_array(type)) {
-        return {{"kind", "array"}, {"size", size}, {"element", add(array->parts[0])}, {"count", array->extent}};
+        Json described{{"kind", "array"}, {"size", size}, {"element", add(array->parts[0])}, {"count", array->extent}};
+        if (!facts.complex_dtype(type).empty()) {
+            described["is_complex"] = true;
+        }
+        return described;
     }
     if (type.kind == Type::Kind::Declared) {
         return describe_declared(type);
@@ -290,7 +311,11 @@ PythonTypes::Json PythonTypes::describe_declared(const Type& type) {
     const std::optional<Scalar> number = facts.scalar(type);
     Json described{{"kind", number ? number->kind : "bytes"}, {"size", found.record.size}};
     std::set<std::string> members;
-    if (number && !is_from_library(found)) {
+    if (const std::optional<ArrayView> view = as_array_view(found, declarations_)) {
+        described["view"] = describe_view(*view);
+        return described;
+    }
+    if (number && is_enum(found) && !is_from_library(found)) {
         described["kind"] = number->kind == "int" ? "int" : "uint";
         described["class"] = class_name(type);
         described["enumerators"] = Json::object();
@@ -317,7 +342,21 @@ PythonTypes::Json PythonTypes::describe_declared(const Type& type) {
     return described;
 }
 
-PythonTypes::Json PythonTypes::describe_memory(const char* kind, std::size_t size, const Type& element) const {
+PythonTypes::Json PythonTypes::describe_view(const ArrayView& view) {
+    constexpr std::array orders{"strided", "row_major", "column_major"};
+    Json extents = Json::array();
+    for (const std::optional<std::size_t>& extent : view.extents) {
+        extents.push_back(extent ? Json(*extent) : Json());
+    }
+    const std::size_t pointer = add(view.pointer);
+    const std::size_t index = add(view.index);
+    return {{"pointer", pointer},
+            {"index", index},
+            {"extents", std::move(extents)},
+            {"order", orders.at(static_cast<std::size_t>(view.order))}};
+}
+
+PythonTypes::Json PythonTypes::describe_memory(const char* kind, std::size_t size, const Type& element) {
     const TypeFacts facts(declarations_);
     const Type& plain = underlying(element);
     const std::size_t element_size = facts.size(plain);
@@ -325,25 +364,33 @@ PythonTypes::Json PythonTypes::describe_memory(const char* kind, std::size_t siz
     const bool is_number = facts.scalar(plain).has_value();
 
     // No dtype at all stands for any.
-    std::vector<std::string_view> dtypes;
+    std::vector<std::string> dtypes;
+    const std::string complex = facts.complex_dtype(plain);
+    if (!complex.empty()) {
+        dtypes.push_back(complex);
+    }
     if (!dtype.empty()) {
-        dtypes.push_back(dtype);
+        dtypes.emplace_back(dtype);
     }
     if (plain.kind == Type::Kind::Pointer) {
         dtypes.emplace_back("int64");
-    } else if (!is_number && (dtype == "float32" || dtype == "float64")) {
+    } else if (!is_number && complex.empty() && (dtype == "float32" || dtype == "float64")) {
         dtypes.emplace_back(dtype == "float32" ? "complex64" : "complex128");
     }
     const bool takes_bytes = is_number ? plain.name == "char" : element_size != 0;
     if (takes_bytes && dtype != "uint8") {
         dtypes.emplace_back("uint8");
     }
-    return {{"kind", kind},
-            {"size", size},
-            {"writes", !is_constant(element)},
-            {"dtypes", dtypes},
-            {"element_size", std::max<std::size_t>(element_size, 1)},
-            {"element_alignment", facts.alignment(plain)}};
+    Json described{{"kind", kind},
+                   {"size", size},
+                   {"writes", !is_constant(element)},
+                   {"dtypes", dtypes},
+                   {"element_size", std::max<std::size_t>(element_size, 1)},
+                   {"element_alignment", facts.alignment(plain)}};
+    if (plain.kind == Type::Kind::Pointer && memory_element(plain, declarations_) != nullptr) {
+        described["table_of"] = add(plain);
+    }
+    return described;
 }
 
 std::string PythonTypes::class_name(const Type& type) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "interface/interface.hpp"
+#include "interface/tensor_types.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -30,7 +31,8 @@ private:
 
     [[nodiscard]] Json describe(const Type& type);
     [[nodiscard]] Json describe_declared(const Type& type);
-    [[nodiscard]] Json describe_memory(const char* kind, std::size_t size, const Type& element) const;
+    [[nodiscard]] Json describe_memory(const char* kind, std::size_t size, const Type& element);
+    [[nodiscard]] Json describe_view(const ArrayView& view);
     [[nodiscard]] std::string class_name(const Type& type);
 
     const Declarations& declarations_;

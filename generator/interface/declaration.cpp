@@ -131,8 +131,10 @@ std::vector<const Type*> types_in(const Declaration& declaration) {
         types.push_back(&base);
     }
     add_field_types(declaration.record, types);
-    for (const Type& type : declaration.reached) {
-        types.push_back(&type);
+    for (const std::vector<Type>* list : {&declaration.reached, &declaration.accessor_types}) {
+        for (const Type& type : *list) {
+            types.push_back(&type);
+        }
     }
     return types;
 }

@@ -129,6 +129,8 @@ struct Declaration {
     std::size_t typedef_alignment = 0;
     /// For a shared struct: pointers to the shared types that it leads to, other than through a public field.
     std::vector<Type> reached{};
+    /// For a `PackedTensorAccessor`, whose template arguments cannot all be read: its pointer and its index type.
+    std::vector<Type> accessor_types{};
     /// The toolkit's headers that the types of its outlined fields need, with their angle brackets.
     std::set<std::string> borrowed_headers{};
     /// For an outlined type: only device code seems to define it, so it may differ between architectures.

@@ -1,4 +1,5 @@
 #include "interface/numbers.hpp"
+#include "interface/tensor_types.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 #include "types/construction.hpp"
@@ -197,6 +198,14 @@ void TypeReader::read_body(CXType type, const std::string& key, Declaration& dec
         declaration.enum_base = read(clang_getEnumDeclIntegerType(cursor), {});
     } else if (declaration.header.empty() && declaration.note.empty()) {
         declaration.construction = read_construction(type);
+        // PyTorch's numbers start as constants, which spares a second compilation to learn their values.
+        declaration.construction.may_run_code = declaration.construction.may_run_code && !is_from_c10(declaration);
+    }
+    // Of the template arguments that are types, these two come last in every release of PyTorch.
+    if (const std::vector<CXType> parts = is_tensor_accessor(declaration) ? parts_of(type) : std::vector<CXType>();
+        parts.size() >= 2) {
+        declaration.accessor_types = {{.kind = Type::Kind::Pointer, .parts = {read(parts[parts.size() - 2], {})}},
+                                      read(parts.back(), {})};
     }
     if (!declaration.header.empty()) {
         declaration.kind = Declaration::Kind::Included;

@@ -4,10 +4,11 @@ k = cubind.load("scale.cu")
 k.scale_add((4, 128), x, y, 2.5, x.numel())
 """
 
-from . import _core, _errors, _frameworks, _values
+from . import _arguments, _calls, _core, _errors, _frameworks, _values
+from ._arguments import Memory, Pointer, output, strided
 from ._config import Config, LaunchConfig
 from ._errors import ArgumentError, CompileError, Error, LaunchError, OutOfBoundsError
-from ._frameworks import Address, Array, Pointer, synchronize, writable
+from ._frameworks import Address, Array, synchronize, writable
 from ._load import load
 from ._module import Kernel, Variable, fill_module
 from ._resources import Attributes, Occupancy
@@ -27,6 +28,7 @@ __all__ = [
     "Kernel",
     "LaunchConfig",
     "LaunchError",
+    "Memory",
     "Occupancy",
     "OutOfBoundsError",
     "Pointer",
@@ -34,6 +36,8 @@ __all__ = [
     "Variable",
     "fill_module",
     "load",
+    "output",
+    "strided",
     "synchronize",
     "writable",
 ]
@@ -46,6 +50,12 @@ _core.set_hooks(
     borrow=_frameworks.borrow,
     export=_frameworks.export,
     current_device=_frameworks.current_device,
-    stream_handle=_frameworks.stream_handle,
+    describe_stream=_frameworks.describe_stream,
     error_for=_errors.error_for,
+    output=_arguments.Output,
+    strided=_arguments.Strided,
+    needs_python=_calls.needs_python,
+    is_jax_tracing=_frameworks.is_jax_tracing,
+    call_indirectly=_calls.call_indirectly,
+    run_for_xla=_calls.run_for_xla,
 )

@@ -3,9 +3,10 @@
 import functools
 import operator
 import sys
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 from . import _core
+from ._errors import ArgumentError
 from ._torch import Torch
 
 
@@ -35,7 +36,25 @@ class Address:
         return f"cubind.Address({self.value:#x})"
 
 
-Pointer: TypeAlias = Array | Address | None
+DLPACK_TYPES = {
+    **{f"int{bits}": (0, bits) for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}": (1, bits) for bits in (8, 16, 32, 64)},
+    **{f"float{bits}": (2, bits) for bits in (16, 32, 64)},
+    **{f"complex{bits}": (5, bits) for bits in (32, 64, 128)},
+    "bfloat16": (4, 16),
+    "bool": (6, 8),
+    "float8_e4m3fn": (10, 8),
+    "float8_e4m3fnuz": (11, 8),
+    "float8_e5m2": (12, 8),
+    "float8_e5m2fnuz": (13, 8),
+    "float8_e8m0fnu": (14, 8),
+}
+
+
+def dlpack_type_of(array: Any) -> tuple[int, int]:
+    """The code and the bits of a traced array's dtype. One that no kernel names is opaque, and suits only `void*`."""
+    opaque = 3
+    return DLPACK_TYPES.get(str(array.dtype).removeprefix("torch."), (opaque, array.dtype.itemsize * 8))
 
 
 class _Writable:
@@ -49,6 +68,8 @@ class _Writable:
 
 def writable(array: Array) -> Array:
     """Lets a kernel write to a JAX array. JAX takes its arrays for constant, so give only a new and unshared one."""
+    if is_traced_type(type(array)) and _is_from_jax(array):
+        raise ArgumentError("a traced JAX array cannot be written; pass cubind.output(array, fill=array)")
     return _Writable(array) if _is_from_jax(array) else array
 
 
@@ -59,6 +80,39 @@ def synchronize(device: int | None = None) -> None:
 
 def _is_from_jax(array: object) -> bool:
     return isinstance(array, getattr(sys.modules.get("jax"), "Array", ()))
+
+
+def framework_of(array: object) -> str | None:
+    """The name of its module, if that is "torch", "cupy" or "jax"."""
+    for name, array_class in (("torch", "Tensor"), ("cupy", "ndarray"), ("jax", "Array")):
+        if isinstance(array, getattr(sys.modules.get(name), array_class, ())):
+            return name
+    return None
+
+
+def is_traced_type(array_type: type) -> bool:
+    """Whether its objects stand for arrays in a trace, and have no memory."""
+    names = {("jax.core", "Tracer"), ("torch._subclasses.fake_tensor", "FakeTensor")}
+    return any(issubclass(array_type, getattr(sys.modules.get(module), name, ())) for module, name in names)
+
+
+def is_jax_tracing() -> bool:
+    is_clean = getattr(sys.modules.get("jax._src.core"), "trace_state_clean", None)
+    return is_clean is not None and not is_clean()
+
+
+def is_dynamo_tracing() -> bool:
+    """True only while `torch.compile` reads the caller's bytecode, in place of running it."""
+    try:
+        return bool(sys.modules["torch"].compiler.is_dynamo_compiling())
+    except (KeyError, AttributeError):
+        return False
+
+
+def imported(name: str) -> Any:
+    """None unless the program has finished importing the module."""
+    module = sys.modules.get(name)
+    return None if getattr(getattr(module, "__spec__", None), "_initializing", False) else module
 
 
 class CuPy:
@@ -98,8 +152,8 @@ class CuPy:
 
 def describe_framework(name: str) -> Torch | CuPy | None:
     """None while the module is still being imported."""
-    module = sys.modules[name]
-    if module is None or getattr(getattr(module, "__spec__", None), "_initializing", False):
+    module = imported(name)
+    if module is None:
         return None
     return Torch(module) if name == "torch" else CuPy(module)
 
@@ -126,9 +180,14 @@ def current_device() -> int:
     return int(cupy.cuda.get_device_id()) if cupy is not None else 0
 
 
-def stream_handle(stream: Any) -> int | None:
-    """None if it is no stream."""
+def describe_stream(stream: Any) -> tuple[int, bool] | None:
+    """Its handle, and whether that stays valid for as long as the object lives. None if it is no stream."""
     if hasattr(stream, "__cuda_stream__"):
-        stream = stream.__cuda_stream__()[1]
-    handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
-    return handle if type(handle) is int and 0 <= handle < 2**64 else None
+        handle = stream.__cuda_stream__()[1]
+    else:
+        handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    if type(handle) is not int or not 0 <= handle < 2**64:
+        return None
+    kind = type(stream).__module__.partition(".")[0], type(stream).__name__
+    # PyTorch identifies a stream that is not its own by the handle.
+    return handle, kind == ("cupy", "Stream") or (kind == ("torch", "Stream") and stream.stream_id != handle)

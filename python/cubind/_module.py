@@ -11,26 +11,16 @@ from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, Generic, TypeVar
 
-from . import _core
+from . import _calls, _core, _plans
 from ._config import Sizes
 from ._errors import ArgumentError, Error
-from ._frameworks import current_device
+from ._forms import MEMBERS
+from ._frameworks import DLPACK_TYPES, current_device, is_dynamo_tracing
 from ._resources import Attributes, Occupancy, occupancy_of
 from ._templates import find_instances, read_arguments, spell, without_casts
 from ._values import Described, add_class, decode_each, parse_number
 
 FORMAT = 1
-
-_DLPACK_TYPES = {
-    **{f"int{bits}": (0, bits) for bits in (8, 16, 32, 64)},
-    **{f"uint{bits}": (1, bits) for bits in (8, 16, 32, 64)},
-    **{f"float{bits}": (2, bits) for bits in (16, 32, 64)},
-    **{f"complex{bits}": (5, bits) for bits in (64, 128)},
-    "bfloat16": (4, 16),
-    "bool": (6, 8),
-    "float8_e4m3fn": (10, 8),
-    "float8_e5m2": (12, 8),
-}
 
 T = TypeVar("T")
 
@@ -88,6 +78,8 @@ class Kernel(_core.Launcher):
         self._instance: Callable[..., Kernel] = functools.lru_cache(maxsize=None, typed=True)(
             lambda *arguments: self._root._find_instance(read_arguments(arguments))
         )
+        #: With `_given`, it finds the kernel again in any process that has its module.
+        self._key: str = f"{description['key']}.{function['name']}" if root is None else root._key
         self.__name__ = self._root._function["name"] + (f"<{', '.join(map(spell, given))}>" if given else "")
         self._label = f"{description['module']}::{self.__name__}"
         kernels = [description["kernels"][member["kernel"]] for member in function["members"]]
@@ -95,6 +87,10 @@ class Kernel(_core.Launcher):
         super().__init__(module, self._label, meant)
 
     def __getitem__(self, arguments: object, /) -> "Kernel":
+        if is_dynamo_tracing():
+            from . import _dynamo
+
+            return _dynamo.Instance(self._key, arguments)  # type: ignore[return-value]
         return self._instance(*arguments) if isinstance(arguments, tuple) else self._instance(arguments)
 
     def __repr__(self) -> str:
@@ -152,6 +148,9 @@ def _find_kernel(origin: Origin, name: str, given: Sequence[int | str | tuple[st
     return root[arguments] if arguments else root
 
 
+_core.show_call(Kernel, _calls.call)
+
+
 def _documentation(kernel: Described, types: Sequence[Described]) -> str:
     parameters = [f"{each['name']}: {types[each['type']]['name']}" for each in kernel["parameters"]]
     return f"{kernel['name'].partition('(')[0]}({', '.join(['config', *parameters])})\n{kernel['doc']}".strip()
@@ -204,15 +203,17 @@ def create_module(
 ) -> tuple[_core.Module, Described]:
     """Reads what `kernels.json` and `kernels.bin` hold. It takes the classes that `classes` has, and adds the rest."""
     description = _read_description(text, code, label)
+    description["key"] = _plans.new_module_key(description["module"], text)
     types = description["types"]
     earlier = dict(classes)
     for described in types:
         described["name"] = without_casts(described["name"])
-        described["dlpack_types"] = [_DLPACK_TYPES[dtype] for dtype in described.get("dtypes", ())]
+        described["dlpack_types"] = [DLPACK_TYPES[dtype] for dtype in described.get("dtypes", ())]
         if "class" in described:
             add_class(types, described, module_name)
             described["python_class"] = earlier.get(described["name"], described["python_class"])
             classes.setdefault(described["name"], described["python_class"])
+            _plans.add_class(description["key"], described["python_class"])
     for kernel in description["kernels"]:
         for parameter in kernel["parameters"]:
             if parameter["default"]:
@@ -230,7 +231,8 @@ def fill(target: ModuleType, module: _core.Module, description: Described, origi
     }
     unbound = [{"name": name, "members": []} for name in description["templates"]] if origin.compiles else []
     for function in {each["name"]: each for each in (*unbound, *description["functions"])}.values():
-        members[function["name"]] = Kernel(module, description, function, find_instances(description, function, ()))
+        kernel = Kernel(module, description, function, find_instances(description, function, ()))
+        members[function["name"]] = MEMBERS[kernel._key] = kernel
     for index, variable in enumerate(description["variables"]):
         members[variable["name"]] = Variable(module, description, index)
     for constant in description["constants"]:
@@ -241,6 +243,7 @@ def fill(target: ModuleType, module: _core.Module, description: Described, origi
         rest = "; ".join(skipped[:3]) or f"it has {_nearest(members, name)}"
         raise AttributeError(f"module {description['module']} has no '{name}'; {rest}")
 
+    _calls.prepare_frameworks()
     vars(target).update(members, __all__=list(members), __getattr__=explain_missing)
 
 

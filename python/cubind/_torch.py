@@ -6,6 +6,8 @@ An ordinary launch never gets here: the extension first asks PyTorch's C++ libra
 import os
 from typing import Any
 
+JIT_TRACE = "torch.jit.trace"
+
 
 class Torch:
     """What the extension needs from the module `torch`, which the program has imported."""
@@ -24,16 +26,16 @@ class Torch:
         """None until PyTorch has used a GPU."""
         return self._torch._C._cuda_getCurrentRawStream(device) if self._torch.cuda.is_initialized() else None
 
-    def tracer(self) -> str | None:
-        """What is recording this thread's operators, and would leave a launch out."""
+    def tracer(self) -> str:
+        """What is recording this thread's operators, and would leave a plain launch out. Empty if nothing is."""
         torch = self._torch
         # A trace calls `autograd.Function.forward` again. Only that and inference mode turn forward gradients off.
         if torch._C._is_tracing() and (torch._C._is_fwd_grad_enabled() or torch.is_inference_mode_enabled()):
-            return "torch.jit.trace"
+            return JIT_TRACE
         modes = torch._C._TorchDispatchModeKey
         if torch._C._get_dispatch_mode(modes.PROXY) or torch._ops._get_dispatch_mode_pre_dispatch(modes.PROXY):
             return "make_fx, torch.export or torch.compile"
-        return "FakeTensorMode" if torch._C._get_dispatch_mode(modes.FAKE) else None
+        return "FakeTensorMode" if torch._C._get_dispatch_mode(modes.FAKE) else ""
 
     def refusal(self, tensor: Any) -> str | None:
         """Why a kernel cannot be given this tensor."""

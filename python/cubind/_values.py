@@ -6,7 +6,7 @@ import numbers
 import struct
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from ._errors import ArgumentError
 from ._frameworks import Address
@@ -25,27 +25,45 @@ class Struct:
     The other fields get their default values, or zero. Those of a union stay unset, as do any whose default is unknown.
     """
 
+    __cubind_key__: ClassVar[str]
     __cubind_types__: ClassVar[Sequence[Described]]
     __cubind_fields__: ClassVar[dict[str, Described]]
+    __cubind_field_names__: ClassVar[tuple[str, ...]]
 
     def __init__(self, /, *values: object, **named: object) -> None:
-        fields = self.__cubind_fields__
-        given = dict(zip(fields, values, strict=False))
-        if len(values) > len(fields) or not named.keys() <= fields.keys() - given.keys():
+        # `torch.compile` traces this, so it keeps to plain Python.
+        names = self.__cubind_field_names__
+        if len(values) > len(names) or any(name not in names[len(values) :] for name in named):
             arguments = ", ".join([f"{len(values)} by position", *named])
-            raise ArgumentError(f"{type(self).__name__} has the fields {', '.join(fields)}, and was given {arguments}")
-        given.update(named)
-        for name, field in fields.items():
-            if name not in given and "default_value" in field and not field["overlaps"]:
-                given[name] = _initial(self.__cubind_types__, field["type"], iter(field["default"]))
-        vars(self).update(given)
+            raise ArgumentError(f"{type(self).__name__} has the fields {', '.join(names)}, and was given {arguments}")
+        for name, value in (*zip(names, values, strict=False), *named.items()):
+            object.__setattr__(self, name, value)
+
+    if not TYPE_CHECKING:  # A type checker would take any name for a field.
+
+        def __setattr__(self, name: str, value: object) -> None:
+            if name not in self.__cubind_field_names__:
+                known = ", ".join(self.__cubind_field_names__)
+                raise ArgumentError(f"{type(self).__name__} has no field '{name}'; it has {known}")
+            object.__setattr__(self, name, value)
+
+        def __getattr__(self, name: str) -> object:
+            """A field that was left out gets its default value when it is first read."""
+            field = self.__cubind_fields__.get(name, {})
+            if "default_value" not in field or field["overlaps"]:
+                raise AttributeError(f"this {type(self).__name__} has no value for '{name}'")
+            setattr(self, name, _initial(self.__cubind_types__, field["type"], iter(field["default"])))
+            return getattr(self, name)
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and vars(other) == vars(self)
+        return isinstance(other, Struct) and type(other) is type(self) and _values_of(other) == _values_of(self)
 
     def __repr__(self) -> str:
-        given = [f"{name}={vars(self)[name]!r}" for name in self.__cubind_fields__ if name in vars(self)]
-        return f"{type(self).__name__}({', '.join(given)})"
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in _values_of(self).items())})"
+
+
+def _values_of(struct: Struct) -> dict[str, object]:
+    return {name: getattr(struct, name) for name in struct.__cubind_field_names__ if hasattr(struct, name)}
 
 
 class _Enum(enum.IntEnum):
@@ -74,7 +92,8 @@ def add_class(types: Sequence[Described], described: Described, module: str) -> 
             if field["default"] or not (field["is_required"] or field["overlaps"]):
                 field["default_value"] = _initial(types, field["type"], iter(field["default"]))
         by_name = {field["name"]: field for field in fields}
-        made = type(name, (Struct,), {"__module__": module, "__cubind_types__": types, "__cubind_fields__": by_name})
+        members = {"__cubind_types__": types, "__cubind_fields__": by_name, "__cubind_field_names__": tuple(by_name)}
+        made = type(name, (Struct,), {"__module__": module, **members})
     described["python_class"] = made
 
 

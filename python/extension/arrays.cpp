@@ -3,8 +3,8 @@
 #include "context/context_guard.hpp"
 #include "context/context_state.hpp"
 #include "core/text.hpp"
+#include "driver/pointers.hpp"
 #include "driver/stream_status.hpp"
-#include "kept_arrays.hpp"
 
 #include <algorithm>
 #include <map>
@@ -14,22 +14,22 @@ namespace cubind::python {
 namespace {
 
 struct Producer {
-    bool is_array = false;
+    enum class Kind : std::uint8_t { NoArray, Array, Buffer, NeedsPython };
+
+    Kind kind = Kind::NoArray;
     const dlpack::Exchange* exchange = nullptr;
 };
 
 Producer examine_type(nb::handle type) {
-    constexpr const char* capsule_name = "dlpack_exchange_api";
-    const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
-    const dlpack::Exchange* exchange = nullptr;
-    if (PyCapsule_IsValid(capsule.ptr(), capsule_name) != 0) {
-        exchange = static_cast<const dlpack::Exchange*>(PyCapsule_GetPointer(capsule.ptr(), capsule_name));
+    if (type.is(nb::type<Buffer>())) {
+        return {Producer::Kind::Buffer};
     }
-    while (exchange != nullptr && exchange->version.major != dlpack::major_version) {
-        exchange = exchange->earlier;
+    if (nb::cast<bool>(hooks().needs_python(type))) {
+        return {Producer::Kind::NeedsPython};
     }
-    const bool has_view = exchange != nullptr && exchange->view != nullptr;
-    return {has_view || nb::hasattr(type, "__dlpack__"), has_view ? exchange : nullptr};
+    const dlpack::Exchange* exchange = exchange_of(type);
+    const bool is_array = exchange != nullptr || nb::hasattr(type, "__dlpack__");
+    return {is_array ? Producer::Kind::Array : Producer::Kind::NoArray, exchange};
 }
 
 Producer producer_of(nb::handle object) {
@@ -39,11 +39,44 @@ Producer producer_of(nb::handle object) {
         return found->second;
     }
     const Producer producer = examine_type(type);
-    if (producer.is_array) {
+    if (producer.kind != Producer::Kind::NoArray) {
         // The reference is for good, so that no other type gets this address.
         known.emplace(type.inc_ref().ptr(), producer);
     }
     return producer;
+}
+
+void read_buffer(Array& array) {
+    const Buffer& buffer = *nb::inst_ptr<Buffer>(array.object);
+    if (!buffer.refusal.empty()) {
+        detail::fail(ErrorCode::Unsupported, buffer.refusal);
+    }
+    array.is_read_only = buffer.is_read_only;
+    array.tensor = {.data = reinterpret_cast<void*>(buffer.address),
+                    .device_type = dlpack::cuda_device,
+                    .device_id = buffer.device,
+                    .rank = static_cast<std::int32_t>(buffer.shape.size()),
+                    .type = buffer.type,
+                    .shape = buffer.shape.data(),
+                    .strides = nullptr,
+                    .byte_offset = 0};
+}
+
+/// 0 also for a tensor that is empty or malformed.
+std::size_t contiguous_count_of(const dlpack::Tensor& tensor) {
+    constexpr std::int64_t too_many = std::int64_t{1} << 48;
+    if (tensor.rank < 0 || (tensor.rank > 0 && tensor.shape == nullptr) || tensor.data == nullptr) {
+        return 0;
+    }
+    std::int64_t count = 1;
+    for (int axis = tensor.rank; axis-- > 0;) {
+        const std::int64_t extent = tensor.shape[axis];
+        const bool has_gaps = extent != 1 && tensor.strides != nullptr && tensor.strides[axis] != count;
+        if (extent <= 0 || has_gaps || __builtin_mul_overflow(count, extent, &count) || count >= too_many) {
+            return 0;
+        }
+    }
+    return static_cast<std::size_t>(count);
 }
 
 void read_capsule(Array& array) {
@@ -63,20 +96,8 @@ void read_capsule(Array& array) {
     array.is_read_only = array.is_read_only || (owned->flags & (dlpack::read_only_flag | dlpack::is_copied_flag)) != 0;
 }
 
-CUstream_st* current_stream(const dlpack::Exchange& exchange, int device) {
-    void* stream = nullptr;
-    if (exchange.current_stream(dlpack::cuda_device, device, &stream) != 0) {
-        throw nb::python_error();
-    }
-    return plain_stream(stream);
-}
-
-/// What keeps an array's memory from being reused. A tensor's storage does so without keeping its autograd history.
-nb::object keeper_of(const Array& array) {
-    if (array.owner == Array::Owner::Torch) {
-        return array.object.attr("untyped_storage")();
-    }
-    return array.capsule ? nb::make_tuple(array.object, array.capsule) : array.object;
+int current_device() {
+    return nb::cast<int>(hooks().current_device());
 }
 
 /// The handle of the per-thread stream means that of the current context, which need not be the arrays'.
@@ -102,12 +123,16 @@ Array* Arrays::borrow(nb::handle object) {
         }
     }
     const Producer producer = producer_of(object);
-    if (!producer.is_array) {
+    if (producer.kind == Producer::Kind::NoArray) {
         return nullptr;
+    }
+    if (producer.kind == Producer::Kind::NeedsPython) {
+        throw NeedsPython();
     }
     Array& array = arrays_.emplace_back();
     array.object = nb::borrow(object);
     array.exchange = producer.exchange;
+    array.owner = producer.kind == Producer::Kind::Buffer ? Array::Owner::Buffer : Array::Owner::Unknown;
     try {
         read(array);
     } catch (...) {
@@ -121,21 +146,60 @@ Array* Arrays::borrow(nb::handle object) {
 }
 
 void Arrays::read(Array& array) const {
-    if (torch_ != nullptr && torch_->owns(array.object)) {
+    bool is_read = false;
+    if (array.owner == Array::Owner::Buffer) {
+        read_buffer(array);
+        is_read = true;
+    } else if (torch_ != nullptr && torch_->owns(array.object)) {
         array.owner = Array::Owner::Torch;
         torch_->check(array.object, may_have_tangents_);
-        if (torch_->view(array.object, array.tensor)) {
-            return;
-        }
+        is_read = torch_->view(array.object, array.tensor);
     } else if (cupy_ != nullptr && cupy_->owns(array.object)) {
         array.owner = Array::Owner::CuPy;
+        array.contiguous_count = array.exchange == nullptr ? cupy_->view(array.object, array.tensor) : 0;
+        if (array.contiguous_count != 0) {
+            return;
+        }
     }
-    if (array.exchange == nullptr) {
+    if (!is_read && array.exchange == nullptr) {
         export_capsule(array);
         read_capsule(array);
-    } else if (array.exchange->view(array.object.ptr(), &array.tensor) != 0) {
+    } else if (!is_read && array.exchange->view(array.object.ptr(), &array.tensor) != 0) {
         throw nb::python_error();
     }
+    if (array.owner == Array::Owner::CuPy) {
+        cupy_->learn_dtype(array.object, array.tensor.type);
+    }
+    array.contiguous_count = contiguous_count_of(array.tensor);
+}
+
+void Arrays::read_shape(Array& array) {
+    if (array.owner == Array::Owner::CuPy && array.exchange == nullptr && !array.capsule) {
+        export_capsule(array);
+        read_capsule(array);
+    }
+}
+
+bool Arrays::is_pinned(std::uintptr_t start, std::size_t bytes) const {
+    // Not `context()`, which would fix the device before a later array has shown it.
+    const detail::ContextGuard guard = make_current(context_on(device ? *device : current_device()));
+    return detail::residence_of(start) == detail::Residence::PageLocked &&
+           detail::residence_of(start + bytes - 1) == detail::Residence::PageLocked;
+}
+
+std::uintptr_t Arrays::add_table(std::span<const std::uintptr_t> pointers) {
+    return is_rehearsal || pointers.empty() ? 0 : tables_.emplace_back(context(), pointers).address();
+}
+
+bool Arrays::may_be_for_jax() const {
+    return std::ranges::all_of(arrays_, [](const Array& array) { return array.owner == Array::Owner::Jax; });
+}
+
+nb::object Arrays::keeper_of(const Array& array) const {
+    if (array.owner == Array::Owner::Torch) {
+        return torch_->storage_of(array.object);
+    }
+    return array.capsule ? nb::make_tuple(array.object, array.capsule) : array.object;
 }
 
 void Arrays::export_capsule(Array& array) const {
@@ -153,7 +217,8 @@ void Arrays::export_capsule(Array& array) const {
 
 const Context& Arrays::context() {
     if (context_ == nullptr) {
-        context_ = &context_on(device ? *device : nb::cast<int>(hooks().current_device()));
+        device = device ? *device : current_device();
+        context_ = &context_on(*device);
     }
     return *context_;
 }
@@ -165,7 +230,7 @@ CUstream_st* Arrays::choose_stream() {
     CUstream_st* of_torch = nullptr;
     bool torch_has_stream = has_tensor;
     if (has_tensor && tensor->exchange != nullptr) {
-        of_torch = current_stream(*tensor->exchange, ordinal);
+        of_torch = current_stream_of(*tensor->exchange, ordinal);
     } else if (torch_ != nullptr) {
         const std::optional<CUstream_st*> current = torch_->current_stream(ordinal);
         of_torch = current.value_or(nullptr);
@@ -181,14 +246,16 @@ CUstream_st* Arrays::choose_stream() {
         if (array.owner == Array::Owner::Torch || array.owner == Array::Owner::CuPy) {
             array.stream = array.owner == Array::Owner::Torch ? of_torch : of_cupy;
         } else if (array.exchange != nullptr) {
-            array.stream = current_stream(*array.exchange, ordinal);
+            array.stream = current_stream_of(*array.exchange, ordinal);
+        } else if (array.owner == Array::Owner::Buffer && named_stream) {
+            array.stream = named_stream->handle;
         }
         if (array.stream && !std::exchange(is_chosen, true)) {
             usual = *array.stream;
         }
     }
     if (named_stream) {
-        return *named_stream;
+        return named_stream->handle;
     }
     for (CUstream_st* const other : {of_torch, of_cupy}) {
         if (other != usual && captured_graph(other) != nullptr && captured_graph(usual) == nullptr) {
@@ -198,11 +265,12 @@ CUstream_st* Arrays::choose_stream() {
     return usual;
 }
 
-StreamRef Arrays::prepare_stream() {
+StreamRef Arrays::prepare_stream(bool has_new_arrays) {
     stream_ = choose_stream();
     for (const Array& array : arrays_) {
         // If the caller gave a stream, ordering it with a framework's current one is up to them.
-        const bool needs_order = array.stream.value_or(nullptr) != stream_ && !(named_stream && array.stream);
+        const bool needs_order = array.stream ? *array.stream != stream_ && (!named_stream || has_new_arrays)
+                                              : stream_ != nullptr && !array.is_on_host();
         // A capture cannot wait for work outside it.
         if (!needs_order || is_captured()) {
             continue;
@@ -215,31 +283,43 @@ StreamRef Arrays::prepare_stream() {
             hooks().export_for(array.object, reinterpret_cast<std::uintptr_t>(stream_));
         }
     }
+    for (const PointerTable& table : tables_) {
+        const detail::ContextGuard guard = make_current(context());
+        table.upload(stream_);
+    }
     return ref_of(stream_);
 }
 
 void Arrays::finish_launch(bool wait) {
-    release_some_finished_arrays();
-    std::vector<nb::object> at_risk;
+    std::pmr::vector<nb::object> at_risk(arrays_.get_allocator());
+    std::size_t bytes = 0;
     for (const Array& array : arrays_) {
         if (array.owner == Array::Owner::Torch && array.is_written) {
             torch_->note_write(array.object);
         }
-        if (array.stream != stream_) {
+        if (array.stream != stream_ || array.is_on_host()) {
             // JAX could not be given a kept array to reuse, as `donate_argnums` does.
             wait = wait || !named_stream || array.owner == Array::Owner::Jax;
             at_risk.push_back(keeper_of(array));
+            bytes += array.extent;
         }
     }
-    if (wait || !at_risk.empty()) {
+    for (const PointerTable& table : tables_) {
+        at_risk.push_back(table.keeper());
+    }
+    CUgraph graph = wait || !at_risk.empty() ? captured_graph(stream_) : nullptr;
+    if (graph == nullptr && !wait && !at_risk.empty()) {
+        keep_arrays(at_risk, bytes, context(), named_stream.value_or(NamedStream{stream_}));
+        return;
+    }
+    release_some_finished_arrays();
+    if (graph != nullptr || wait) {
         const detail::ContextGuard guard = make_current(context());
-        if (CUgraph graph = captured_graph(stream_)) {
-            keep_arrays(std::move(at_risk), graph);
-        } else if (wait) {
+        if (graph != nullptr) {
+            keep_arrays(at_risk, graph);
+        } else {
             const nb::gil_scoped_release release;
             ref_of(stream_).synchronize();
-        } else {
-            keep_arrays(std::move(at_risk), context(), ref_of(stream_));
         }
     }
 }

@@ -44,6 +44,26 @@ public:
         return {values[0], values[1], values[2]};
     }
 
+    [[nodiscard]] NamedStream stream(nb::handle given) const {
+        // The last stream that had an owner. The reference keeps another object from getting its address.
+        static auto* const last = new NamedStream;
+        if (given.is(last->owner)) {
+            return *last;
+        }
+        if (std::uintptr_t number = 0; PyLong_CheckExact(given.ptr()) && nb::try_cast(given, number)) {
+            return {stream_from(given)};
+        }
+        const nb::object answer = hooks().describe_stream(given);
+        if (answer.is_none()) {
+            refuse("stream is ", describe(given), "; pass a framework's stream, or its handle as an int");
+        }
+        CUstream_st* const handle = stream_from(tuple_item(answer, 0));
+        if (!nb::cast<bool>(tuple_item(answer, 1))) {
+            return {handle};
+        }
+        return *last = {handle, nb::borrow(given)};
+    }
+
 private:
     template <class T>
     [[nodiscard, gnu::cold]] T unusual_integer(nb::handle given, const char* name, const char* axis) const {
@@ -78,11 +98,7 @@ LaunchConfig read_config(nb::handle config, const std::string& label, Arrays& ar
         result.shared_bytes = reader.integer<std::size_t>(item(SharedBytes), "shared_bytes");
     }
     if (!item(Stream).is_none()) {
-        const nb::object handle = hooks().stream_handle(item(Stream));
-        if (handle.is_none()) {
-            reader.refuse("stream is ", describe(item(Stream)), "; pass a framework's stream, or its handle as an int");
-        }
-        arrays.named_stream = stream_from(handle);
+        arrays.named_stream = reader.stream(item(Stream));
     }
     if (has_options) {
         result.cooperative = static_cast<bool>(nb::bool_(item(Cooperative)));

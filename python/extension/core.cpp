@@ -4,9 +4,11 @@
 #include "kept_arrays.hpp"
 #include "kernel_resources.hpp"
 #include "launcher.hpp"
+#include "xla.hpp"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <dlfcn.h>
@@ -33,8 +35,7 @@ PyObject* call_launcher(PyObject* self, PyObject* arguments, PyObject* keywords)
         if (!nb::inst_ready(self)) {
             throw std::logic_error("this kernel was not made by cubind");
         }
-        nb::inst_ptr<Launcher>(self)->launch(arguments, keywords);
-        return nb::none().release().ptr();
+        return nb::inst_ptr<Launcher>(self)->call(self, arguments, keywords).release().ptr();
     } catch (const Error& error) {
         set_python_error(error);
     } catch (nb::python_error& error) {
@@ -74,6 +75,47 @@ std::vector<int> capabilities() {
     return found;
 }
 
+/// Null for `None`.
+nb::handle dict_or_null(nb::handle keywords) {
+    return keywords.is_none() ? nb::handle() : nb::handle(nb::cast<nb::dict>(keywords));
+}
+
+void define_calls(nb::module_& core) {
+    static std::array<PyType_Slot, 2> slots{{{Py_tp_call, reinterpret_cast<void*>(call_launcher)}, {0, nullptr}}};
+    nb::class_<Launcher>(core, "Launcher", nb::type_slots(slots.data()))
+        .def(nb::init<Module&, std::string, const std::vector<std::size_t>&>())
+        .def(
+            "_launch",
+            [](const Launcher& self, const nb::tuple& arguments, nb::handle keywords, bool has_new_arrays) {
+                return self.launch(arguments, dict_or_null(keywords), has_new_arrays);
+            },
+            nb::arg(), nb::arg().none(), nb::arg())
+        .def("_rehearse", [](const Launcher& self, const nb::tuple& arguments,
+                             const nb::dict& keywords) { return self.rehearse(arguments, keywords); })
+        .def("_only", &Launcher::only);
+
+    nb::class_<Buffer>(core, "Buffer")
+        .def(nb::init<std::uint8_t, std::uint8_t, std::vector<std::int64_t>, std::uintptr_t, int>())
+        .def_rw("refusal", &Buffer::refusal)
+        .def_rw("is_read_only", &Buffer::is_read_only)
+        .def_ro("is_written", &Buffer::is_written);
+
+    core.def("show_call", [](const nb::type_object& kernel_class, nb::handle function) {
+        // Assigning it would also replace the class's slot, and every launch would then go through Python.
+        PyObject* const members = PyObject_GenericGetDict(kernel_class.ptr(), nullptr);
+        if (members == nullptr) {
+            throw nb::python_error();
+        }
+        nb::steal(members)["__call__"] = function;
+        PyType_Modified(reinterpret_cast<PyTypeObject*>(kernel_class.ptr()));
+    });
+    core.def("may_torch_be_traced", [] {
+        const Torch* torch = imported<Torch>();
+        return torch == nullptr || torch->may_be_traced();
+    });
+    core.def("xla_handler", [] { return nb::capsule(xla_handler()); });
+}
+
 void define_core(nb::module_& core) {
     // Modules, and the classes that they hold, are kept for good.
     nb::set_leak_warnings(false);
@@ -93,9 +135,11 @@ void define_core(nb::module_& core) {
     core.def("has_driver_started", has_driver_started);
     core.def("capabilities", capabilities);
     core.def("set_hooks", [](const nb::kwargs& given) {
-        hooks() = {given["launch_config"],      given["address"],       given["plain_number"],
-                   given["describe_framework"], given["borrow"],        given["export"],
-                   given["current_device"],     given["stream_handle"], given["error_for"]};
+        hooks() = {
+            given["launch_config"],  given["address"],         given["plain_number"],   given["describe_framework"],
+            given["borrow"],         given["export"],          given["current_device"], given["describe_stream"],
+            given["error_for"],      given["output"],          given["strided"],        given["needs_python"],
+            given["is_jax_tracing"], given["call_indirectly"], given["run_for_xla"]};
     });
     core.def("synchronize", [](int device) {
         const Context& context = context_on(device);
@@ -114,9 +158,7 @@ void define_core(nb::module_& core) {
         .def("read", &Module::read, nb::arg(), nb::arg().none())
         .def("write", &Module::write, nb::arg(), nb::arg().none(), nb::arg().none());
 
-    static std::array<PyType_Slot, 2> slots{{{Py_tp_call, reinterpret_cast<void*>(call_launcher)}, {0, nullptr}}};
-    nb::class_<Launcher>(core, "Launcher", nb::type_slots(slots.data()))
-        .def(nb::init<Module&, std::string, const std::vector<std::size_t>&>());
+    define_calls(core);
 }
 
 } // namespace

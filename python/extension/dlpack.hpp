@@ -8,7 +8,10 @@
 namespace cubind::python::dlpack {
 
 constexpr std::uint32_t major_version = 1;
+constexpr int cpu_device = 1;
 constexpr int cuda_device = 2;
+constexpr int cuda_host_device = 3;
+constexpr int cuda_managed_device = 13;
 constexpr std::uint64_t read_only_flag = 1;
 constexpr std::uint64_t is_copied_flag = 2;
 

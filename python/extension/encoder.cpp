@@ -13,10 +13,6 @@ namespace {
 using detail::concat;
 using Kind = Type::Kind;
 
-bool is_list_or_tuple(nb::handle value) {
-    return PyTuple_Check(value.ptr()) || PyList_Check(value.ptr());
-}
-
 /// Null unless the value is of a class that the number or enum takes.
 nb::object number_for(const Type& type, nb::handle value) {
     if (type.python_class) {
@@ -39,13 +35,6 @@ unsigned number_distance(const Type& type, nb::handle number) {
     return (PyLong_CheckExact(number.ptr()) ? 0U : 1U) + by_size + (type.kind == Kind::UInt ? 1U : 0U);
 }
 
-/// Whether a kernel writes the array behind a pointer or a span. What it does through a struct is known only for the
-/// whole of it, so a write may be to any field that is not const.
-bool is_written(const Type& pointer, bindings::MemoryAccess access, bool is_field) {
-    using enum bindings::MemoryAccess;
-    return access == Unknown || (access == Write && is_field) ? !pointer.is_const : access == Write;
-}
-
 std::string shown(nb::handle number) {
     // Python refuses to print an integer of thousands of digits.
     const bool is_long = PyLong_Check(number.ptr()) && nb::cast<std::size_t>(number.attr("bit_length")()) > 256;
@@ -62,6 +51,9 @@ std::string Path::text() const {
 std::string describe(nb::handle value) {
     if (value.is_none()) {
         return "None";
+    }
+    if (nb::isinstance<Buffer>(value)) {
+        return "an array";
     }
     const std::string type = nb::inst_name(value).c_str();
     const bool is_plain = PyLong_CheckExact(value.ptr()) || PyFloat_CheckExact(value.ptr());
@@ -100,6 +92,9 @@ void Encoder::write(const Type& type, nb::handle value, std::byte* bytes, const 
     case Kind::Struct:
         write_struct(type, value, bytes, path);
         break;
+    case Kind::View:
+        write_view(type, value, bytes, path);
+        break;
     case Kind::Bytes:
         write_bytes(type, value, bytes, path);
         break;
@@ -116,71 +111,6 @@ void Encoder::write_parameter(const Member& parameter, std::size_t index, nb::ha
     } else {
         write(type, value, bytes, {nullptr, &parameter.name});
     }
-}
-
-Array* Encoder::borrow(const Type& type, nb::handle value, const Path& path) {
-    try {
-        return arrays_.borrow(value);
-    } catch (const Error& error) {
-        refuse(type, path, concat("and cannot take this array: ", error.what()));
-    } catch (nb::python_error& error) {
-        if (!error.matches(PyExc_Exception)) {
-            throw;
-        }
-        // PyTorch puts a C++ stack trace after the first line.
-        const std::string message = nb::str(error.value()).c_str();
-        refuse(type, path, concat("and its array could not be borrowed: ", message.substr(0, message.find('\n'))));
-    }
-}
-
-void Encoder::write_memory(const Type& type, nb::handle value, std::byte* bytes, const Path& path, detail::Use& use) {
-    use.writes = is_written(type, parameter_.access, path.outer != nullptr);
-    if (type.kind == Kind::Pointer && is_instance(value, hooks().address)) {
-        use.start = nb::cast<std::uintptr_t>(value.attr("value"));
-        use.extent = use.start != 0 ? detail::Use::unbounded : 0;
-    } else if (!value.is_none()) {
-        use_array(type, value, path, use);
-        // An empty array may have a null address, and would pass for `None`.
-        if (parameter_.fields != nullptr && (path.outer != nullptr || use.start == 0)) {
-            parameter_.fields->push_back({parameter_.index, static_cast<std::size_t>(bytes - parameter_.bytes), use});
-        }
-    }
-    std::memcpy(bytes, &use.start, sizeof use.start);
-    if (type.kind == Kind::Span) {
-        const std::size_t count = use.extent / type.element_size;
-        std::memcpy(bytes + sizeof use.start, &count, sizeof count);
-    }
-}
-
-void Encoder::use_array(const Type& type, nb::handle value, const Path& path, detail::Use& use) {
-    Array* array = borrow(type, value, path);
-    if (array == nullptr) {
-        refuse_class(type, path, value,
-                     type.kind == Kind::Span ? "a device array" : "a device array, None or a cubind.Address");
-    }
-    const dlpack::Tensor& tensor = array->tensor;
-    const bool takes_dtype = type.dtypes.empty() || std::ranges::count(type.dtypes, tensor.type) != 0;
-    const DlpackType dtype = takes_dtype ? tensor.type : type.dtypes.front();
-    if (dtype.bits * dtype.lanes % 8 != 0 || dtype.bits * dtype.lanes == 0) {
-        refuse(type, path, "and the elements of this array are not whole bytes; pass a view of it as uint8");
-    }
-    const Context& context = arrays_.context();
-    try {
-        const auto [data, count] =
-            detail::checked_elements(context,
-                                     {tensor.data, tensor.byte_offset, tensor.device_type, tensor.device_id,
-                                      tensor.type, tensor.rank, tensor.shape, tensor.strides},
-                                     dtype, 1);
-        use.start = reinterpret_cast<std::uintptr_t>(data);
-        use.extent = count * (std::size_t{dtype.bits} * dtype.lanes / 8);
-        detail::check_elements(use.start, use.extent, type.element_size, type.element_alignment);
-    } catch (const Error& error) {
-        refuse(type, path, concat("and ", error.what()));
-    }
-    if (use.writes && array->is_read_only) {
-        refuse(type, path, "which the kernel may write, and this array is read-only");
-    }
-    array->is_written = array->is_written || use.writes;
 }
 
 void Encoder::write_scalar(const Type& type, std::size_t bits, nb::handle value, std::byte* bytes, const Path& path) {
@@ -200,8 +130,13 @@ void Encoder::write_scalar(const Type& type, std::size_t bits, nb::handle value,
 }
 
 void Encoder::write_array(const Type& type, nb::handle value, std::byte* bytes, const Path& path) {
+    if (type.is_complex && PyComplex_Check(value.ptr())) {
+        write_array(type, nb::make_tuple(value.attr("real"), value.attr("imag")), bytes, path);
+        return;
+    }
     if (!is_list_or_tuple(value)) {
-        refuse_class(type, path, value, concat("a list or tuple of ", type.count));
+        refuse_class(type, path, value,
+                     concat(type.is_complex ? "a complex, or " : "", "a list or tuple of ", type.count));
     }
     const nb::tuple items(value);
     if (items.size() != type.count) {
@@ -273,26 +208,20 @@ void Encoder::write_bytes(const Type& type, nb::handle value, std::byte* bytes, 
     std::memcpy(bytes, given.c_str(), type.size);
 }
 
-std::optional<unsigned> Encoder::distance(const Type& type, nb::handle value, const Path& path) {
+std::optional<unsigned> Encoder::distance(const Member& parameter, nb::handle value) {
+    const Type& type = *parameter.type;
+    const Path path{nullptr, &parameter.name};
+    parameter_.access = parameter.access;
     const auto only_if = [](bool fits, unsigned distance) { return fits ? std::optional(distance) : std::nullopt; };
     switch (type.kind) {
     case Kind::Pointer:
-    case Kind::Span: {
-        if (value.is_none() || is_instance(value, hooks().address)) {
-            return only_if(type.kind == Kind::Pointer || value.is_none(), type.kind == Kind::Span ? 1 : 0);
-        }
-        const Array* array = borrow(type, value, path);
-        if (array == nullptr || (!type.is_const && array->is_read_only)) {
-            return std::nullopt;
-        }
-        const DlpackType dtype = array->tensor.type;
-        const bool takes_dtype = std::ranges::count(type.dtypes, dtype) != 0;
-        // A `float*` comes before a `float4*`, and both before a `void*`.
-        const unsigned by_element = !takes_dtype ? 8 : (type.element_size * 8 == dtype.bits ? 0 : 4);
-        return only_if(takes_dtype || type.dtypes.empty(),
-                       by_element + (type.kind == Kind::Span ? 2 : 0) + (type.is_const ? 1 : 0));
-    }
+    case Kind::Span:
+    case Kind::View:
+        return memory_distance(type, value, path);
     case Kind::Array:
+        if (type.is_complex && PyComplex_Check(value.ptr())) {
+            return type.element->size == sizeof(double) ? 0 : 1;
+        }
         return only_if(is_list_or_tuple(value) && nb::len(value) == type.count, 0);
     case Kind::Struct:
         if (PyTuple_Check(value.ptr())) {
@@ -300,8 +229,7 @@ std::optional<unsigned> Encoder::distance(const Type& type, nb::handle value, co
         }
         return only_if(is_instance(value, type.python_class) || PyDict_Check(value.ptr()), 0);
     case Kind::Bytes:
-        return only_if(PyBytes_Check(value.ptr()) || PyByteArray_Check(value.ptr()) || PyMemoryView_Check(value.ptr()),
-                       0);
+        return only_if(is_bytes(value), 0);
     default: {
         const nb::object number = number_for(type, value);
         __int128_t unused = 0;

@@ -24,6 +24,19 @@ std::vector<Row> read_rows(nb::handle described) {
 
 } // namespace
 
+std::string_view floating_element_of(const Type& pointer) {
+    static const std::vector<std::pair<DlpackType, std::string_view>> names{
+        {{DlpackType::Float, 32}, "float"},       {{DlpackType::Float, 64}, "double"},
+        {{DlpackType::Float, 16}, "__half"},      {{DlpackType::Bfloat, 16}, "__nv_bfloat16"},
+        {{DlpackType::E4m3, 8}, "__nv_fp8_e4m3"}, {{DlpackType::E5m2, 8}, "__nv_fp8_e5m2"}};
+    for (const auto& [dtype, name] : names) {
+        if (std::ranges::count(pointer.dtypes, dtype) != 0) {
+            return name;
+        }
+    }
+    return "void";
+}
+
 CodeFacts::CodeFacts(const nb::dict& description) {
     for (const auto& [architecture, kernels] : nb::cast<nb::dict>(description.attr("get")("facts", nb::dict()))) {
         std::vector<bindings::KernelFacts>& views = by_architecture_[nb::cast<std::string>(architecture)];
@@ -60,6 +73,16 @@ MemoryAccess CodeFacts::access(std::size_t kernel, std::size_t parameter, nb::ha
     return is_unknown && most != MemoryAccess::Write ? MemoryAccess::Unknown : most;
 }
 
+bool CodeFacts::uses_variables(std::size_t kernel, nb::handle architectures) const {
+    for (const nb::handle architecture : architectures) {
+        const bindings::KernelFacts* all = of_image(nb::cast<std::string>(architecture));
+        if (all == nullptr || all[kernel].uses_variables) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void CodeFacts::add_fields(const Type& type, const std::string& path, std::size_t offset,
                            std::vector<FieldInfo>& fields) {
     using enum Type::Kind;
@@ -67,6 +90,22 @@ void CodeFacts::add_fields(const Type& type, const std::string& path, std::size_
     if (type.kind == Array) {
         for (std::size_t i = 0; i < std::min(type.count, most_elements); ++i) {
             add_fields(*type.element, detail::concat(path, "[", i, "]"), offset + i * type.element->size, fields);
+        }
+    } else if (type.kind == View) {
+        fields.push_back({paths_.emplace_back(path), offset, type.element->element_size});
+        std::size_t next = offset + sizeof(void*);
+        const auto add_number = [&](const char* name, std::size_t axis) {
+            fields.push_back({paths_.emplace_back(detail::concat(path, name, "(", axis, ")")), next, 0});
+            next += type.view.index->size;
+        };
+        for (std::size_t axis = 0; axis < type.view.extents.size(); ++axis) {
+            if (!type.view.extents[axis]) {
+                add_number(".extent", axis);
+            }
+        }
+        for (std::size_t axis = 0; type.view.order == ViewLayout::Order::Strided && axis < type.view.extents.size();
+             ++axis) {
+            add_number(".stride", axis);
         }
     } else if (type.kind == Struct) {
         for (const Member& field : type.fields) {

@@ -9,6 +9,9 @@
 
 namespace cubind::python {
 
+/// CUDA's name for the floating numbers behind a pointer or a span, such as "__half". It is "void" for any others.
+[[nodiscard]] std::string_view floating_element_of(const Type& pointer);
+
 /// What `kernels.json` says of the kernels' code. The folders of 0.2 say nothing.
 class CodeFacts {
 public:
@@ -19,6 +22,8 @@ public:
     /// The most that a kernel does through a parameter in any of these images.
     [[nodiscard]] bindings::MemoryAccess access(std::size_t kernel, std::size_t parameter,
                                                 nb::handle architectures) const;
+    /// Whether it may use a variable that can change, in any of these images.
+    [[nodiscard]] bool uses_variables(std::size_t kernel, nb::handle architectures) const;
     /// What the runtime needs to check and to name a struct's fields. It lasts as long as this object.
     [[nodiscard]] std::span<const FieldInfo> fields_of(const Type& type);
 

@@ -2,6 +2,7 @@
 
 // The frameworks that have a current stream. The extension imports neither, and uses them once the program has.
 
+#include "dlpack.hpp"
 #include "types.hpp"
 
 #include <cubind/stream.hpp>
@@ -12,6 +13,19 @@ namespace cubind::python {
 [[nodiscard]] CUstream_st* plain_stream(void* handle);
 /// The same from a Python integer.
 [[nodiscard]] CUstream_st* stream_from(nb::handle number);
+
+/// The exchange table of a type of arrays, or null.
+[[nodiscard]] const dlpack::Exchange* exchange_of(nb::handle type);
+[[nodiscard]] CUstream_st* current_stream_of(const dlpack::Exchange& exchange, int device);
+
+/// Calls a method that takes no arguments.
+[[nodiscard]] nb::object call_method(nb::handle name, nb::handle object);
+
+/// `name` is interned.
+[[nodiscard]] bool is_imported(nb::handle name);
+
+/// Whether a transformation of JAX's, such as `jax.jit`, is tracing this thread.
+[[nodiscard]] bool is_jax_tracing();
 
 /// A string that Python looks up by its address.
 [[nodiscard]] inline nb::object interned(const char* text) {
@@ -25,9 +39,8 @@ inline Known* known_framework = nullptr;
 template <class Known>
 [[nodiscard]] Known* imported() {
     if (known_framework<Known> == nullptr) {
-        static PyObject* const modules = nb::borrow(PyImport_GetModuleDict()).release().ptr();
         static PyObject* const name = interned(Known::module_name).release().ptr();
-        if (PyDict_GetItemWithError(modules, name) != nullptr) {
+        if (is_imported(name)) {
             const nb::object described = hooks().describe_framework(nb::handle(name));
             known_framework<Known> = described.is_none() ? nullptr : new Known(described);
         }
@@ -62,8 +75,20 @@ public:
     /// It orders no stream.
     [[nodiscard]] nb::object export_capsule(nb::handle array) const;
 
+    /// Reads all but the shape of a contiguous array from its attributes, which costs a quarter of what a capsule does.
+    /// Returns the number of its elements, or 0 if the capsule is needed.
+    [[nodiscard]] std::size_t view(nb::handle array, dlpack::Tensor& elements) const;
+    /// Lets `view` read later arrays of the same dtype.
+    void learn_dtype(nb::handle array, DlpackType type);
+
 private:
     nb::object has_captured_;
+    std::vector<std::pair<nb::object, DlpackType>> dtypes_;
+    nb::object dtype_ = interned("dtype");
+    nb::object is_contiguous_ = interned("_c_contiguous");
+    nb::object size_ = interned("size");
+    nb::object data_ = interned("data");
+    nb::object device_id_ = interned("device_id");
     nb::object ptr_ = interned("ptr");
     nb::object dlpack_ = interned("__dlpack__");
     nb::object keywords_ = nb::make_tuple(interned("stream"));

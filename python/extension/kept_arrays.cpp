@@ -1,11 +1,16 @@
 #include "kept_arrays.hpp"
 
+#include "context/context_guard.hpp"
+#include "context/context_state.hpp"
 #include "driver/graph_lifetime.hpp"
+#include "driver/stream_status.hpp"
 
 #include <cubind/context.hpp>
 
+#include <algorithm>
 #include <deque>
 #include <map>
+#include <utility>
 
 namespace cubind::python {
 namespace {
@@ -46,16 +51,15 @@ class KeptArrays {
 public:
     void add(std::vector<nb::object> arrays, End end) { groups_.push_back({std::move(arrays), std::move(end)}); }
 
-    void release_finished(bool look_at_all) {
-        for (std::size_t left = groups_.size(); left > 0 && !groups_.empty(); --left) {
+    /// It stops when it has met so many groups that have to stay.
+    void release_finished(std::size_t patience) {
+        for (std::size_t left = groups_.size(); left > 0 && patience > 0 && !groups_.empty(); --left) {
             // It leaves the queue first, since dropping an array runs Python code, which may get here again.
             Group group = std::move(groups_.front());
             groups_.pop_front();
             if (!try_to_end(group.end)) {
                 groups_.push_back(std::move(group));
-                if (!look_at_all) {
-                    return;
-                }
+                --patience;
             }
         }
     }
@@ -69,20 +73,75 @@ private:
     std::deque<Group> groups_;
 };
 
-/// Graphs have a queue of their own, since they last long and would delay the release of the others.
+/// The arrays of the latest launches on one stream, which share an event.
+struct Batch {
+    const Context* context;
+    NamedStream stream;
+    /// Of a stream with no owner, whose handle may come to mean another stream.
+    unsigned long long id;
+    std::optional<Event> event{};
+    std::vector<nb::object> arrays{};
+
+    /// Makes the event mark the stream's work so far.
+    void record() {
+        if (!event) {
+            std::vector<Event>& spare = spare_events(context->device().ordinal);
+            if (spare.empty()) {
+                spare.push_back(Event::create(*context));
+            }
+            event = std::move(spare.back());
+            spare.pop_back();
+        }
+        detail::check(detail::driver().event_record(event->native_handle(), stream.handle), "record an event");
+    }
+
+    /// For a stream with an owner. Returns false if that cannot be done now.
+    bool try_to_record(bool asks_stream) {
+        try {
+            const detail::ContextGuard guard(*detail::Access::state(*context).device);
+            if (detail::capture_info(stream.handle).status != CU_STREAM_CAPTURE_STATUS_NONE) {
+                return false;
+            }
+            if (!asks_stream || !detail::driver().stream_query(stream.handle).ok()) {
+                record();
+            }
+            return true;
+        } catch (const Error&) {
+            return false;
+        }
+    }
+};
+
 struct Kept {
+    std::vector<Batch> batches;
+    /// What has been added since the batches were last ended.
+    std::size_t launches = 0;
+    std::size_t bytes = 0;
     KeptArrays<Recorded> for_streams;
+    /// Graphs have a queue of their own, since they last long and would delay the release of the others.
     KeptArrays<std::weak_ptr<void>> for_graphs;
 };
 
 /// Null until something is kept. Never destroyed, since the interpreter is gone by then.
 Kept* kept = nullptr;
 
-void release_finished(bool look_at_all) {
-    if (kept != nullptr) {
-        kept->for_streams.release_finished(look_at_all);
-        kept->for_graphs.release_finished(look_at_all);
+constexpr std::size_t look_at_all = ~std::size_t{0};
+
+void release_finished(std::size_t patience) {
+    if (kept == nullptr) {
+        return;
     }
+    kept->launches = kept->bytes = 0;
+    for (Batch& batch : std::exchange(kept->batches, {})) {
+        // An event that is recorded only now would not be done yet, even on a stream that is idle.
+        if (batch.stream.owner && !batch.try_to_record(patience == look_at_all)) {
+            kept->batches.push_back(std::move(batch));
+        } else if (batch.event) {
+            kept->for_streams.add(std::move(batch.arrays), {std::move(*batch.event), batch.context->device().ordinal});
+        }
+    }
+    kept->for_streams.release_finished(patience);
+    kept->for_graphs.release_finished(patience);
 }
 
 Kept& start_keeping() {
@@ -90,7 +149,7 @@ Kept& start_keeping() {
         kept = new Kept;
         const auto on_collection = [](nb::handle /*phase*/, const nb::dict& details) {
             constexpr int full_collection = 2;
-            release_finished(nb::cast<int>(details["generation"]) == full_collection);
+            release_finished(nb::cast<int>(details["generation"]) == full_collection ? look_at_all : 1);
         };
         nb::module_::import_("gc").attr("callbacks").attr("append")(nb::cpp_function(on_collection));
     }
@@ -99,31 +158,54 @@ Kept& start_keeping() {
 
 } // namespace
 
-void keep_arrays(std::vector<nb::object> arrays, const Context& context, const StreamRef& stream) {
-    const int device = context.device().ordinal;
-    std::vector<Event>& spare = spare_events(device);
-    if (spare.empty()) {
-        spare.push_back(Event::create(context));
+void keep_arrays(std::span<nb::object> arrays, std::size_t bytes, const Context& context, const NamedStream& stream) {
+    // So little may wait for its event to be recorded or asked about. Kernels on more take longer than that does.
+    constexpr std::size_t most_launches = 32;
+    constexpr std::size_t most_bytes = std::size_t{1} << 20U;
+
+    Kept& all = start_keeping();
+    NamedStream given{stream.handle != nullptr ? stream.handle : CU_STREAM_LEGACY, stream.owner};
+    std::optional<detail::ContextGuard> guard;
+    if (detail::is_implicit(given.handle)) {
+        guard.emplace(*detail::Access::state(context).device);
+        given.owner.reset();
     }
-    Recorded work{std::move(spare.back()), device};
-    spare.pop_back();
-    detail::check(detail::driver().event_record(work.event.native_handle(), stream.native_handle()), "record an event");
-    start_keeping().for_streams.add(std::move(arrays), std::move(work));
+    unsigned long long id = 0;
+    if (!given.owner) {
+        detail::check(detail::driver().stream_get_id(given.handle, &id), "identify a stream");
+    }
+    auto batch = std::ranges::find_if(all.batches, [&](const Batch& each) {
+        return each.stream.handle == given.handle && each.stream.owner.is(given.owner) && each.id == id &&
+               each.context == &context;
+    });
+    if (batch == all.batches.end()) {
+        batch = all.batches.insert(batch, Batch{&context, std::move(given), id});
+        batch->arrays.reserve(most_launches * arrays.size());
+    }
+    std::ranges::move(arrays, std::back_inserter(batch->arrays));
+    // A stream with no owner may be destroyed as soon as the call returns.
+    if (!batch->stream.owner) {
+        batch->record();
+    }
+    all.bytes += std::min(bytes, most_bytes);
+    if (++all.launches >= most_launches || all.bytes >= most_bytes) {
+        release_finished(4);
+    }
 }
 
-void keep_arrays(std::vector<nb::object> arrays, CUgraph_st* graph) {
+void keep_arrays(std::span<nb::object> arrays, CUgraph_st* graph) {
     if (!arrays.empty()) {
-        start_keeping().for_graphs.add(std::move(arrays),
+        start_keeping().for_graphs.add({arrays.begin(), arrays.end()},
                                        detail::lifetime_of(graph, "tie arrays to the captured graph"));
     }
 }
 
 void release_some_finished_arrays() {
-    release_finished(false);
+    release_finished(1);
 }
 
 void release_all_finished_arrays() {
-    release_finished(true);
+    release_finished(look_at_all);
 }
 
 } // namespace cubind::python

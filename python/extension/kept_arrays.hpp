@@ -8,14 +8,23 @@
 
 #include <cubind/stream.hpp>
 
+#include <span>
+
 struct CUgraph_st;
 
 namespace cubind::python {
 
-/// Until the stream's work so far is done. The context must be current.
-void keep_arrays(std::vector<nb::object> arrays, const Context& context, const StreamRef& stream);
+/// The stream that a config names.
+struct NamedStream {
+    CUstream_st* handle = nullptr;
+    /// An object that keeps the handle valid for as long as it lives, or null.
+    nb::object owner{};
+};
+
+/// Until the stream's work so far is done. It takes the objects, which hold about so many bytes.
+void keep_arrays(std::span<nb::object> arrays, std::size_t bytes, const Context& context, const NamedStream& stream);
 /// Until the graph, its clones and its executables are gone.
-void keep_arrays(std::vector<nb::object> arrays, CUgraph_st* graph);
+void keep_arrays(std::span<nb::object> arrays, CUgraph_st* graph);
 
 /// Stops at the first work that has not finished, and starts after that the next time. So it is cheap, and a slow
 /// stream does not keep the arrays of a fast one.

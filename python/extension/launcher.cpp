@@ -18,6 +18,23 @@ std::string first_lines(const std::vector<std::string>& lines) {
     return lines.size() > most ? concat(text, "\n  and ", lines.size() - most, " more") : text;
 }
 
+/// It does not look inside structs and lists, where the encoder finds one at a higher cost.
+bool has_output(nb::handle arguments, nb::handle keywords) {
+    const nb::handle output = hooks().output;
+    for (std::size_t i = 1; i < tuple_size(arguments); ++i) {
+        if (tuple_item(arguments, i).type().is(output)) {
+            return true;
+        }
+    }
+    PyObject* value = nullptr;
+    for (Py_ssize_t at = 0; keywords && PyDict_Next(keywords.ptr(), &at, nullptr, &value) != 0;) {
+        if (nb::handle(value).type().is(output)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 } // namespace
 
 /// One launch. What it needs is on the stack, unless the kernel's parameters are unusually large.
@@ -25,15 +42,24 @@ class Launcher::Call {
 public:
     /// `arguments` is a tuple that starts with the config.
     Call(const Launcher& launcher, nb::handle arguments, nb::handle keywords)
-        : launcher_(launcher), keywords_(keywords), arrays_(memory_, launcher.action_),
+        : launcher_(launcher), keywords_(keywords), arrays_(memory_),
           config_(
               read_config(tuple_size(arguments) == 0 ? Py_None : tuple_item(arguments, 0), launcher.label_, arrays_)),
           arguments_(arguments), positional_count_(tuple_size(arguments) - 1) {}
 
-    void run() {
-        const Signature& signature = launcher_.candidates_.size() == 1 ? *launcher_.candidates_.front() : choose();
-        encode(signature);
-        const StreamRef stream = arrays_.prepare_stream();
+    const Signature& rehearse(bool& uses_other_memory) {
+        arrays_.is_rehearsal = true;
+        const Signature& signature = choose_and_encode();
+        uses_other_memory = signature.uses_variables || arrays_.has_raw_pointers;
+        return signature;
+    }
+
+    void run(bool has_new_arrays) {
+        const Signature& signature = choose_and_encode();
+        if (arrays_.may_be_for_jax() && is_jax_tracing()) {
+            throw NeedsPython();
+        }
+        const StreamRef stream = arrays_.prepare_stream(has_new_arrays);
         const RawModule& loaded = launcher_.module_->on(arrays_.context()).raw();
         detail::Kernel& kernel = detail::Access::state(loaded).bound_kernel(signature.index);
         {
@@ -46,6 +72,12 @@ public:
     }
 
 private:
+    const Signature& choose_and_encode() {
+        const Signature& signature = launcher_.candidates_.size() == 1 ? *launcher_.candidates_.front() : choose();
+        encode(signature);
+        return signature;
+    }
+
     /// Finds each parameter's value, or says why it cannot.
     std::optional<std::string> match(const Signature& signature) {
         const std::vector<Member>& parameters = signature.parameters;
@@ -104,8 +136,7 @@ private:
             if (values_[i] == parameter.default_value.ptr() && i >= positional_count_) {
                 continue;
             }
-            const std::optional<unsigned> each =
-                encoder.distance(*parameter.type, values_[i], {nullptr, &parameter.name});
+            const std::optional<unsigned> each = encoder.distance(parameter, values_[i]);
             if (!each) {
                 return std::nullopt;
             }
@@ -175,14 +206,39 @@ private:
 };
 
 Launcher::Launcher(Module& module, std::string label, const std::vector<std::size_t>& kernels)
-    : module_(&module), label_(std::move(label)), action_("launch " + label_) {
+    : module_(&module), label_(std::move(label)) {
     for (const std::size_t index : kernels) {
         candidates_.push_back(&module.signature(index));
     }
 }
 
-void Launcher::launch(nb::handle arguments, nb::handle keywords) const {
-    Call(*this, arguments, keywords).run();
+nb::object Launcher::call(nb::handle self, nb::handle arguments, nb::handle keywords) const {
+    const Torch* torch = imported<Torch>();
+    const bool is_traced = torch != nullptr && torch->may_be_traced() && !torch->tracer().empty();
+    if (!is_traced && !has_output(arguments, keywords) && launch(arguments, keywords, false)) [[likely]] {
+        return nb::none();
+    }
+    return hooks().call_indirectly(self, arguments, keywords ? keywords : nb::handle(Py_None), is_traced);
+}
+
+bool Launcher::launch(nb::handle arguments, nb::handle keywords, bool has_new_arrays) const {
+    try {
+        Call(*this, arguments, keywords).run(has_new_arrays);
+        return true;
+    } catch (const NeedsPython&) {
+        return false;
+    }
+}
+
+std::tuple<std::size_t, bool, bool> Launcher::rehearse(nb::handle arguments, nb::handle keywords) const {
+    bool uses_other_memory = false;
+    const Signature& chosen = Call(*this, arguments, keywords).rehearse(uses_other_memory);
+    const auto candidate = static_cast<std::size_t>(std::ranges::find(candidates_, &chosen) - candidates_.begin());
+    return {candidate, module_->is_checked(), uses_other_memory};
+}
+
+Launcher Launcher::only(std::size_t candidate) const {
+    return {*module_, label_, {candidates_.at(candidate)->index}};
 }
 
 } // namespace cubind::python

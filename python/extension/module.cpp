@@ -5,7 +5,9 @@
 
 #include <cubind/copy.hpp>
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 namespace cubind::python {
 namespace {
@@ -28,16 +30,28 @@ nb::object object_of(nb::handle item, const char* key) {
     return nb::borrow<nb::dict>(item).contains(key) ? nb::object(item[key]) : nb::object();
 }
 
-/// Enough for the runtime's messages to show a value as a number or an address.
+/// Enough for the runtime's messages to show a value as a number or an address, and for it to find NaNs.
 detail::TypeId id_of(const Type& type) {
     if (type.kind == Type::Kind::Pointer) {
-        return {"void", true, type.is_const};
+        return {floating_element_of(type), true, type.is_const};
     }
     const bool is_wide = type.size == sizeof(std::int64_t);
     if (is_wide && (type.kind == Type::Kind::Int || type.kind == Type::Kind::UInt)) {
         return type.kind == Type::Kind::Int ? detail::type_id<std::int64_t> : detail::type_id<std::uint64_t>;
     }
     return {type.name};
+}
+
+void refuse_if_traced(const std::string& action) {
+    const Torch* torch = imported<Torch>();
+    std::string tracer = torch != nullptr ? torch->tracer() : "";
+    if (tracer.empty() && is_jax_tracing()) {
+        tracer = "jax.jit";
+    }
+    if (!tracer.empty()) {
+        detail::fail(ErrorCode::Unsupported, "cannot ", action, " under ", tracer,
+                     ": the trace would leave it out; do it outside the traced function");
+    }
 }
 
 /// The stream for reading or writing a variable.
@@ -98,6 +112,15 @@ Type Module::read_type(nb::handle described) const {
     if (type.kind == Array) {
         type.element = &types_.at(number_of(described, "element"));
         type.count = number_of(described, "count");
+        type.is_complex = number_of(described, "is_complex") != 0;
+    } else if (const nb::object view = object_of(described, "view")) {
+        using enum ViewLayout::Order;
+        static const std::map<std::string, ViewLayout::Order> orders{
+            {"strided", Strided}, {"row_major", RowMajor}, {"column_major", ColumnMajor}};
+        type.kind = View;
+        type.element = &types_.at(number_of(view, "pointer"));
+        type.view = {&types_.at(number_of(view, "index")), nb::cast<decltype(ViewLayout::extents)>(view["extents"]),
+                     orders.at(text_of(view, "order"))};
     } else if (type.kind == Struct) {
         for (const nb::handle field : described["fields"]) {
             type.fields.push_back(read_member(field));
@@ -109,6 +132,7 @@ Type Module::read_type(nb::handle described) const {
         type.element_size = number_of(described, "element_size");
         type.element_alignment = number_of(described, "element_alignment");
         type.is_const = number_of(described, "writes") == 0;
+        type.element = object_of(described, "table_of") ? &types_.at(number_of(described, "table_of")) : nullptr;
     }
     return type;
 }
@@ -127,8 +151,17 @@ void Module::add_kernel(nb::handle described) {
         infos.push_back({keep(parameter.name), type.name, type.size, id_of(type), is_memory ? type.element_size : 0,
                          facts_.fields_of(type)});
     }
+    signature.uses_variables = facts_.uses_variables(signature.index, described["architectures"]);
     kernel_infos_.push_back({keep(name), infos, keep(architectures_of(described))});
     signatures_.push_back(std::move(signature));
+}
+
+bool Module::is_checked() const {
+    // The plan of its checks follows a line for each kernel and each variable.
+    const auto symbols = static_cast<std::ptrdiff_t>(signatures_.size() + variables_.size());
+    return std::ranges::any_of(images_, [&](const bindings::Image& image) {
+        return std::ranges::count(std::string_view(image.symbols), '\n') > symbols;
+    });
 }
 
 const bindings::Module& Module::on(const Context& context) {
@@ -143,7 +176,8 @@ const bindings::Module& Module::on(const Context& context) {
 
 nb::bytes Module::read(std::size_t variable, std::optional<int> device) {
     const std::string action = detail::concat("read ", interface_.name, "::", variables_.at(variable).name);
-    Arrays arrays(*std::pmr::get_default_resource(), action);
+    refuse_if_traced(action);
+    Arrays arrays(*std::pmr::get_default_resource());
     arrays.device = device;
     const StreamRef stream = stream_for(arrays, action);
     const DeviceSpan<std::byte> memory = on(arrays.context()).global<std::byte>(variable);
@@ -159,7 +193,8 @@ nb::bytes Module::read(std::size_t variable, std::optional<int> device) {
 void Module::write(std::size_t variable, nb::handle value, std::optional<int> device) {
     const Member& member = variables_.at(variable);
     const std::string action = detail::concat("write ", interface_.name, "::", member.name);
-    Arrays arrays(*std::pmr::get_default_resource(), action);
+    refuse_if_traced(action);
+    Arrays arrays(*std::pmr::get_default_resource());
     arrays.device = device;
     const DeviceSpan<std::byte> memory = on(arrays.context()).global<std::byte>(variable);
 

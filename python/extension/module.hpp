@@ -19,6 +19,7 @@ struct Signature {
     /// Their offsets are into the bytes of one call.
     std::vector<Member> parameters{};
     std::size_t bytes = 0;
+    bool uses_variables = true;
 };
 
 /// What a generated C++ file would have defined, built from `kernels.json`. It is never destroyed: a graph that a
@@ -32,6 +33,8 @@ public:
     ~Module() = default;
 
     [[nodiscard]] const Signature& signature(std::size_t index) const { return signatures_.at(index); }
+
+    [[nodiscard]] bool is_checked() const;
 
     /// Loads the code onto the device at first use.
     [[nodiscard]] const bindings::Module& on(const Context& context);

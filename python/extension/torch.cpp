@@ -6,15 +6,14 @@
 
 #include <dlfcn.h>
 
-#include <algorithm>
-
 namespace cubind::python {
 
 Torch::Torch(nb::handle described)
     : Framework(described), rules_(nb::borrow(described)),
       functions_(find_functions(nb::bytes(nb::object(described.attr("library"))).c_str())),
       tracing_keys_(nb::cast<std::vector<std::uint16_t>>(described.attr("tracing_keys"))),
-      forward_ad_variables_(described.attr("forward_ad").attr("__dict__")) {}
+      forward_ad_variables_(described.attr("forward_ad").attr("__dict__")),
+      exchange_(exchange_of(described.attr("array_class"))) {}
 
 std::optional<Torch::Functions> Torch::find_functions(const char* library) {
     void* const loaded = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
@@ -54,14 +53,8 @@ bool Torch::may_have_tangents() const {
     return PyDict_GetItemWithError(forward_ad_variables_.ptr(), level_name_.ptr()) != no_level_.ptr();
 }
 
-void Torch::refuse_if_traced(const std::string& action) const {
-    if (functions_ && std::ranges::none_of(tracing_keys_, functions_->is_key_included)) {
-        return;
-    }
-    if (const nb::object tracer = rules_.attr("tracer")(); !tracer.is_none()) {
-        detail::fail(ErrorCode::Unsupported, "cannot ", action, " under ", nb::str(tracer).c_str(),
-                     ": the trace would leave it out; do it inside a torch.library.custom_op");
-    }
+std::string Torch::tracer() const {
+    return may_be_traced() ? nb::str(rules_.attr("tracer")()).c_str() : "";
 }
 
 void Torch::check(nb::handle tensor, bool may_have_tangent) {
@@ -98,9 +91,13 @@ void Torch::note_write(nb::handle tensor) {
     }
 }
 
-std::optional<CUstream_st*> Torch::current_stream(int device) const {
+std::optional<CUstream_st*> Torch::current_stream(int device) {
+    if (has_used_gpu_ && exchange_ != nullptr) {
+        return current_stream_of(*exchange_, device);
+    }
     const nb::object handle = ask_for_stream(device);
-    return handle.is_none() ? std::nullopt : std::optional(stream_from(handle));
+    has_used_gpu_ = !handle.is_none();
+    return has_used_gpu_ ? std::optional(stream_from(handle)) : std::nullopt;
 }
 
 nb::object Torch::export_capsule(nb::handle tensor) const {

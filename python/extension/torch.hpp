@@ -7,6 +7,7 @@
 #include "dlpack.hpp"
 #include "frameworks.hpp"
 
+#include <algorithm>
 #include <optional>
 
 namespace cubind::python {
@@ -16,8 +17,12 @@ public:
     static constexpr const char* module_name = "torch";
     explicit Torch(nb::handle described);
 
-    /// Throws `Unsupported` if this thread is being traced.
-    void refuse_if_traced(const std::string& action) const;
+    /// False if this thread certainly has no tracer and no dispatch mode.
+    [[nodiscard]] bool may_be_traced() const {
+        return !functions_ || std::ranges::any_of(tracing_keys_, functions_->is_key_included);
+    }
+    /// The name of what traces this thread. It is empty if nothing does.
+    [[nodiscard]] std::string tracer() const;
 
     /// Whether forward-mode differentiation is under way.
     [[nodiscard]] bool may_have_tangents() const;
@@ -33,7 +38,9 @@ public:
     void note_write(nb::handle tensor);
 
     /// Nothing until PyTorch has used a GPU.
-    [[nodiscard]] std::optional<CUstream_st*> current_stream(int device) const;
+    [[nodiscard]] std::optional<CUstream_st*> current_stream(int device);
+    /// What keeps the tensor's memory from being reused, without keeping its autograd history.
+    [[nodiscard]] nb::object storage_of(nb::handle tensor) const { return call_method(storage_name_, tensor); }
     /// It orders no stream.
     [[nodiscard]] nb::object export_capsule(nb::handle tensor) const;
 
@@ -75,6 +82,10 @@ private:
     nb::object forward_ad_variables_;
     nb::object level_name_ = interned("_current_level");
     nb::object no_level_ = nb::int_(-1);
+    nb::object storage_name_ = interned("untyped_storage");
+    /// Null before PyTorch 2.10.
+    const dlpack::Exchange* exchange_;
+    bool has_used_gpu_ = false;
     /// Where a Python tensor has its `at::Tensor`; 0 until the first tensor has shown that.
     std::size_t native_offset_ = 0;
 };

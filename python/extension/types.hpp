@@ -5,6 +5,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,9 +32,20 @@ struct Member {
     bindings::MemoryAccess access = bindings::MemoryAccess::Unknown;
 };
 
+/// What follows the pointer of a view, which is a `PackedTensorAccessor` or an `mdspan`: the extents that its type does
+/// not fix, and then the strides if it has any.
+struct ViewLayout {
+    enum class Order : std::uint8_t { Strided, RowMajor, ColumnMajor };
+
+    const Type* index = nullptr;
+    /// One for each axis, which is set if the type fixes it.
+    std::vector<std::optional<std::int64_t>> extents{};
+    Order order = Order::Strided;
+};
+
 /// One entry of the table of types in `kernels.json`.
 struct Type {
-    enum class Kind : std::uint8_t { Bool, Int, UInt, Float, Bfloat, Pointer, Span, Array, Struct, Bytes };
+    enum class Kind : std::uint8_t { Bool, Int, UInt, Float, Bfloat, Pointer, Span, Array, Struct, View, Bytes };
 
     Kind kind = Kind::Bytes;
     /// As C++ spells it.
@@ -43,9 +55,12 @@ struct Type {
     nb::object python_class{};
     std::vector<Member> fields{};
 
-    /// For an array.
+    /// Of an array, or of a pointer or a span whose elements are pointers. For a view it is the view's pointer.
     const Type* element = nullptr;
+    /// For an array.
     std::size_t count = 0;
+    bool is_complex = false;
+    ViewLayout view{};
 
     /// For a pointer or a span: the arrays that it takes, the best dtype first. No dtype at all stands for any.
     std::vector<DlpackType> dtypes{};
@@ -90,8 +105,14 @@ struct Hooks {
     nb::object borrow;
     nb::object export_for;
     nb::object current_device;
-    nb::object stream_handle;
+    nb::object describe_stream;
     nb::object error_for;
+    nb::object output;
+    nb::object strided;
+    nb::object needs_python;
+    nb::object is_jax_tracing;
+    nb::object call_indirectly;
+    nb::object run_for_xla;
 };
 
 /// Never destroyed, since the interpreter is gone by then.

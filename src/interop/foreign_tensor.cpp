@@ -1,7 +1,8 @@
+#include "interop/foreign_tensor.hpp"
+
 #include "core/text.hpp"
 
 #include <cubind/context.hpp>
-#include <cubind/detail/foreign_tensor.hpp>
 #include <cubind/memory_ref.hpp>
 
 #include <algorithm>
@@ -19,6 +20,10 @@ template <class... Parts>
 }
 
 std::string scalar_text(DlpackType type) {
+    // Only Python has kernels take these.
+    constexpr int e4m3fnuz = 11;
+    constexpr int e5m2fnuz = 13;
+    constexpr int e8m0fnu = 14;
     switch (type.code) {
     case DlpackType::Int:
         return concat("int", type.bits);
@@ -36,6 +41,12 @@ std::string scalar_text(DlpackType type) {
         return concat("float", type.bits, "_e4m3fn");
     case DlpackType::E5m2:
         return concat("float", type.bits, "_e5m2");
+    case e4m3fnuz:
+        return concat("float", type.bits, "_e4m3fnuz");
+    case e5m2fnuz:
+        return concat("float", type.bits, "_e5m2fnuz");
+    case e8m0fnu:
+        return concat("float", type.bits, "_e8m0fnu");
     default:
         return concat("code ", type.code, " of ", type.bits, " bits");
     }
@@ -105,13 +116,21 @@ void check_contiguous(Extents shape, Extents strides) {
 
 } // namespace
 
+void check_tensor_type(DlpackType given, DlpackType wanted) {
+    if (given != wanted) {
+        refuse_tensor(ErrorCode::ArgumentMismatch, "its dtype is ", dtype_text(given), ", and ", dtype_text(wanted),
+                      " is needed");
+    }
+}
+
 TensorElements checked_elements(const Context& context, const ForeignTensor& tensor, DlpackType wanted,
                                 std::size_t alignment) {
-    if (tensor.type != wanted) {
-        refuse_tensor(ErrorCode::ArgumentMismatch, "its dtype is ", dtype_text(tensor.type), ", and ",
-                      dtype_text(wanted), " is needed");
-    }
-    check_tensor_device(tensor, context.device().ordinal);
+    return checked_elements(context.device().ordinal, tensor, wanted, alignment);
+}
+
+TensorElements checked_elements(int device, const ForeignTensor& tensor, DlpackType wanted, std::size_t alignment) {
+    check_tensor_type(tensor.type, wanted);
+    check_tensor_device(tensor, device);
     if (tensor.rank < 0 || (tensor.rank > 0 && tensor.shape == nullptr)) {
         refuse_tensor(ErrorCode::InvalidArgument, "it has no shape for its ndim of ", tensor.rank);
     }

@@ -11,9 +11,12 @@ target_compile_options(fake_device PRIVATE -O0)
 target_include_directories(fake_device PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(fake_device PRIVATE cubind_nanobind cubind::testing cubind::toolkit_headers)
 
+add_cuda_module(case_tensors SOURCE "${PROJECT_SOURCE_DIR}/tests/cases/tensors.cu" PYTHON ARCHITECTURES 90-real FORMS none)
+add_dependencies(stage case_tensors)
+
 # The generator's own cases, which are declared with PYTHON.
 set(path "${PROJECT_BINARY_DIR}/python" "$<TARGET_FILE_DIR:fake_device>")
-foreach(case generic globals hostile lengths libraries records shared structs types)
+foreach(case generic globals hostile lengths libraries records shared structs tensors types)
     get_target_property(package case_${case} CUBIND_PYTHON_DIRECTORY)
     cmake_path(GET package PARENT_PATH parent)
     list(APPEND path "${parent}")
@@ -33,7 +36,7 @@ add_test(NAME gpu_python COMMAND sh -c [[test "$CUBIND_REQUIRE_GPU" = 1 || exit 
 set_tests_properties(python gpu_python PROPERTIES ENVIRONMENT "${environment}")
 set_tests_properties(gpu_python PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
 
-set(annotated python/cubind samples/pytorch tests/benchmarks/python)
+set(annotated python/cubind samples/jax samples/pytorch tests/benchmarks/python)
 add_test(NAME lint.ruff COMMAND Python::Interpreter -m ruff check --no-cache ${annotated} tests/python)
 add_test(NAME lint.ruff_format COMMAND Python::Interpreter -m ruff format --no-cache --diff ${annotated} tests/python)
 add_test(NAME lint.mypy COMMAND Python::Interpreter -m mypy "--cache-dir=${CMAKE_CURRENT_BINARY_DIR}/mypy" ${annotated})

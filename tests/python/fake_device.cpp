@@ -47,6 +47,7 @@ struct Streams {
     std::set<CUstream> captured;
     std::vector<std::pair<CUhostFn, void*>> objects_of_graphs;
     std::vector<std::string> waits;
+    std::size_t recordings = 0;
 };
 
 Streams& streams() {
@@ -58,16 +59,26 @@ std::string name_of(CUstream stream) {
     return std::to_string(stream == CU_STREAM_LEGACY ? 0 : reinterpret_cast<std::uintptr_t>(stream));
 }
 
+/// Host memory that the driver is to take for page-locked.
+std::pair<CUdeviceptr, CUdeviceptr>& pinned() {
+    static std::pair<CUdeviceptr, CUdeviceptr> range;
+    return range;
+}
+
 void take_control_of_streams() {
     auto& driver = const_cast<Driver&>(cubind::detail::driver());
     streams().fake = driver;
     driver.event_record.function = [](CUevent event, CUstream stream) {
         streams().recorded_on[event] = stream;
+        ++streams().recordings;
         return streams().fake.event_record(event, stream).result;
     };
     driver.event_query.function = [](CUevent event) {
         const bool is_busy = streams().busy.contains(streams().recorded_on[event]);
         return is_busy ? CUDA_ERROR_NOT_READY : streams().fake.event_query(event).result;
+    };
+    driver.stream_query.function = [](CUstream stream) {
+        return streams().busy.contains(stream) ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
     };
     driver.stream_wait_event.function = [](CUstream stream, CUevent event, unsigned flags) {
         streams().waits.push_back(name_of(stream) + " for " + name_of(streams().recorded_on[event]));
@@ -86,6 +97,15 @@ void take_control_of_streams() {
             *graph = reinterpret_cast<CUgraph>(stream);
         }
         return CUDA_SUCCESS;
+    };
+    driver.pointer_get_attributes.function = [](unsigned count, CUpointer_attribute* which, void** answers,
+                                                CUdeviceptr address) {
+        const CUresult result = streams().fake.pointer_get_attributes(count, which, answers, address).result;
+        if (*which == CU_POINTER_ATTRIBUTE_MEMORY_TYPE && pinned().first <= address && address < pinned().second) {
+            auto& type = *static_cast<unsigned*>(*answers);
+            type = type != 0 ? type : unsigned{CU_MEMORYTYPE_HOST};
+        }
+        return result;
     };
     driver.user_object_create.function = [](CUuserObject*, void* object, CUhostFn destroy, unsigned, unsigned) {
         streams().objects_of_graphs.emplace_back(destroy, object);
@@ -115,6 +135,7 @@ NB_MODULE(fake_device, module) {
             destroy(object);
         }
     });
+    module.def("take_event_count", [] { return std::exchange(streams().recordings, 0); });
     module.def("take_waits", [] { return std::exchange(streams().waits, {}); });
     module.def("take_launches", [] {
         nb::list launches;
@@ -136,6 +157,13 @@ NB_MODULE(fake_device, module) {
         static auto* const buffers = new std::vector<cubind::DeviceMemory<char>>;
         buffers->push_back(cubind::DeviceMemory<char>::zeroes(cubind::Context::create(ordinal), bytes));
         return reinterpret_cast<std::uintptr_t>(buffers->back().data());
+    });
+    module.def("pin", [](std::uintptr_t start, std::uintptr_t end) { pinned() = {start, end}; });
+    module.def("on", [](const std::string& kernel, nb::handle substitute) {
+        device->on(kernel, [function = substitute.inc_ref()](const cubind::testing::Launch& launch) {
+            const nb::gil_scoped_acquire acquire;
+            function(describe(launch));
+        });
     });
     module.def("fail_next_launch", [] { device->fail_next(cubind::testing::Failure::Launch); });
 }

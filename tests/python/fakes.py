@@ -1,5 +1,6 @@
 """Arrays of made-up frameworks, and the launches that reached the fake device."""
 
+import contextlib
 import ctypes
 import struct
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_int32, c_void_p, py_object
@@ -36,10 +37,10 @@ class Array:
 
     def tensor(self):
         values = self.values
-        self.shape = numpy.array(values.shape, "i8")
+        self.extents = numpy.array(values.shape, "i8")
         self.strides = numpy.array(values.strides, "i8") // values.itemsize
         dtype = CODES[values.dtype.kind], values.itemsize * 8, 1
-        extents = self.shape.ctypes.data, self.strides.ctypes.data
+        extents = self.extents.ctypes.data, self.strides.ctypes.data
         return struct.pack("PiiiBBHPPQ", self.address, *self.device, values.ndim, *dtype, *extents, 0)
 
     def __dlpack__(self, *, stream=None, max_version=None):
@@ -136,13 +137,31 @@ def fake_torch():
     return torch
 
 
+class CuPyDevice(contextlib.nullcontext, tuple):
+    """DLPack's type and number for a device."""
+
+    def __new__(cls, ordinal=None):
+        return tuple.__new__(cls, (2, ordinal or 0))
+
+
 class CuPyArray(Array):
-    pass
+    def __init__(self, *arguments, device=(2, 0), **keywords):
+        super().__init__(*arguments, device=CuPyDevice(device[1]), **keywords)
+
+    shape = property(lambda self: self.values.shape)
+    dtype = property(lambda self: self.values.dtype)
+    size = property(lambda self: self.values.size)
+    data = property(lambda self: SimpleNamespace(ptr=self.address, device_id=self.device[1]))
+    _c_contiguous = property(lambda self: self.values.flags.c_contiguous)
+
+    def __setitem__(self, index, value):
+        self.values[index] = value
 
 
 def fake_cupy():
     """Its attribute `stream` is the handle of the current stream."""
     cupy = SimpleNamespace(ndarray=CuPyArray, stream=0, captured=None)
+    cupy.empty = lambda shape, dtype: CuPyArray(values=numpy.zeros(shape, dtype))
 
     class Stream:
         def __init__(self, ptr):
@@ -157,6 +176,7 @@ def fake_cupy():
 
     Stream.null = Stream(0)
     cupy.cuda = SimpleNamespace(
+        Device=CuPyDevice,
         Stream=Stream,
         ExternalStream=type("ExternalStream", (Stream,), {}),
         get_current_stream=lambda device=-1: Stream(cupy.stream),

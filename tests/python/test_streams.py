@@ -42,9 +42,10 @@ def launch_and_drop(kind, stream=None):
 
 def test_a_launch_with_no_array_follows_pytorch_and_then_cupy(torch, cupy):
     Tensor.current_stream, cupy.stream = FIRST, SECOND
-    assert launch() == FIRST
     torch.cuda.is_initialized = lambda: False
     assert launch() == SECOND
+    torch.cuda.is_initialized = lambda: True
+    assert [launch(), launch()] == [FIRST, FIRST]
 
 
 @pytest.mark.parametrize("tensor", [TorchTensor, OldTorchTensor])
@@ -76,9 +77,32 @@ def test_an_array_lives_until_its_kernel_on_a_named_stream_is_done(kind, release
 def test_a_slow_stream_does_not_keep_the_arrays_of_a_fast_one():
     fake_device.set_busy(FIRST)
     slow = [launch_and_drop(TorchTensor, FIRST) for _ in range(3)]
-    fast = [launch_and_drop(TorchTensor, SECOND) for _ in range(20)]
+    fast = [launch_and_drop(TorchTensor, SECOND) for _ in range(100)]
     assert all(memory() for memory in slow)
-    assert not any(memory() for memory in fast[:-4])
+    assert not any(memory() for memory in fast[:-32])
+
+
+def test_a_large_array_is_not_kept_for_long():
+    large = [launch_and_drop(lambda: TorchTensor(count=1 << 18), FIRST) for _ in range(2)]
+    assert large[0]() is None
+
+
+def test_launches_share_an_event_on_a_stream_that_cannot_be_destroyed():
+    stream = type("Stream", (), {"__module__": "cupy.cuda", "ptr": FIRST})()
+    fake_device.set_busy(FIRST)
+    tensors = [TorchTensor() for _ in range(40)]
+    launch()
+    fake_device.take_event_count()
+    kept = [launch_and_drop(tensors.pop, stream) for _ in range(40)]
+    assert fake_device.take_event_count() == 1
+    # An event would become part of the capture.
+    fake_device.set_captured(FIRST)
+    gc.collect()
+    assert (fake_device.take_event_count(), all(memory() for memory in kept)) == (0, True)
+    fake_device.set_captured()
+    fake_device.set_busy()
+    gc.collect()
+    assert not any(memory() for memory in kept)
 
 
 def test_nothing_is_kept_on_the_stream_of_its_own_framework():

@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
 """Times a launch and a load from Python, beside the alternatives. Name "launch" or "load" to run only that part."""
 
+import functools
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 KERNEL = """
 extern "C" __global__ void scale_add(const float* input, float* output, float alpha, int len) {
@@ -47,6 +48,24 @@ def report(title: str, figures: dict[str, float], baseline: str) -> None:
         print(f"  {name:<54}{figure:>10.3f}{figure / figures[baseline]:>10.4f}", flush=True)
 
 
+def time_each(
+    calls: Mapping[str, Callable[[], object]], batch: int, stream_for: Callable[[str], object]
+) -> dict[str, float]:
+    """The host's microseconds for each call, as the median of interleaved batches."""
+    import torch
+
+    samples: dict[str, list[float]] = {name: [] for name in calls}
+    for _ in range(100):
+        for name, call in calls.items():
+            torch.cuda.set_stream(stream_for(name))
+            start = time.perf_counter()
+            for _ in range(batch):
+                call()
+            samples[name].append((time.perf_counter() - start) / batch * 1e6)
+            torch.cuda.synchronize()
+    return {name: statistics.median(each) for name, each in samples.items()}
+
+
 def time_launches() -> None:
     import cupy
     import numpy
@@ -66,7 +85,7 @@ def time_launches() -> None:
     stream = device.create_stream()
     options = core.ProgramOptions(arch=f"sm_{device.arch}")
     kernel = core.Program(KERNEL, "c++", options).compile("cubin").get_kernel("scale_add")
-    handle = int(stream.handle)
+    handle, side_stream = int(stream.handle), torch.cuda.Stream()
     config = core.LaunchConfig(grid=4, block=128)
     x_address, y_address, alpha, count = x.data_ptr(), y.data_ptr(), numpy.float32(2.5), numpy.int32(512)
 
@@ -79,7 +98,10 @@ def time_launches() -> None:
         "cubind, PyTorch tensors": lambda: k.scale_add((4, 128), x, y, 2.5, 512),
         "cubind, PyTorch tensors by name": lambda: k.scale_add((4, 128), input=x, output=y, alpha=2.5, len=512),
         "cubind, PyTorch tensors on the default stream": lambda: k.scale_add((4, 128), x, y, 2.5, 512),
-        "cubind, PyTorch tensors kept for a named stream": lambda: k.scale_add((4, 128, 0, handle), x, y, 2.5, 512),
+        "cubind, PyTorch tensors on another stream of PyTorch's": lambda: k.scale_add(
+            (4, 128, 0, side_stream), x, y, 2.5, 512
+        ),
+        "cubind, PyTorch tensors on a stream's handle": lambda: k.scale_add((4, 128, 0, handle), x, y, 2.5, 512),
         "cubind, CuPy arrays": lambda: k.scale_add((4, 128), cupy_x, cupy_y, 2.5, 512),
         "CuPy's RawKernel": lambda: raw((4,), (128,), (cupy_x, cupy_y, alpha, count)),
     }
@@ -91,18 +113,52 @@ def time_launches() -> None:
         if not (y == 3.5).all():
             sys.exit(f"{name} gave a wrong result")
 
-    batch = 200
-    samples: dict[str, list[float]] = {name: [] for name in launches}
+    launches["cubind, with cubind.output"] = lambda: k.scale_add((4, 128), x, cubind.output(x), 2.5, 512)
+    launches["cubind, with torch.empty_like"] = lambda: k.scale_add((4, 128), x, torch.empty_like(x), 2.5, 512)
     with cupy.cuda.Stream(non_blocking=True):
-        for _ in range(100):
-            for name, launch in launches.items():
-                torch.cuda.set_stream(torch.cuda.default_stream() if "default" in name else torch_stream)
-                start = time.perf_counter()
-                for _ in range(batch):
-                    launch()
-                samples[name].append((time.perf_counter() - start) / batch * 1e6)
-                torch.cuda.synchronize()
-    report("One launch, in microseconds", {name: statistics.median(each) for name, each in samples.items()}, baseline)
+        figures = time_each(
+            launches, 200, lambda name: torch.cuda.default_stream() if "default" in name else torch_stream
+        )
+    report("One launch, in microseconds", figures, baseline)
+
+
+def time_compiled() -> None:
+    import torch
+    import triton
+    import triton.language as tl
+
+    import cubind
+
+    k = cubind.load(KERNEL)
+
+    @triton.jit  # type: ignore[untyped-decorator]
+    def scale_add(source, target, alpha, count, block: tl.constexpr):  # type: ignore[no-untyped-def]
+        i = tl.program_id(0) * block + tl.arange(0, block)
+        tl.store(target + i, tl.load(source + i, i < count) * alpha + 1, i < count)
+
+    def with_triton(x: torch.Tensor) -> torch.Tensor:
+        y = torch.empty_like(x)
+        scale_add[(4,)](x, y, 2.5, 512, block=128)
+        return y
+
+    def with_cubind(x: torch.Tensor) -> torch.Tensor:
+        return k.scale_add((4, 128), x, cubind.output(x), 2.5, 512)
+
+    def chain(launch: Callable[[torch.Tensor], torch.Tensor], x: torch.Tensor, count: int) -> torch.Tensor:
+        for _ in range(count):
+            x = launch(x)
+        return x
+
+    x, compiled = torch.ones(512, device="cuda"), torch.compile(chain, fullgraph=True, dynamic=False)
+    for count in (1, 10):
+        calls = {
+            name: functools.partial(compiled, launch, x, count)
+            for name, launch in {"Triton": with_triton, "cubind": with_cubind}.items()
+        }
+        for call in calls.values():
+            torch.testing.assert_close(call(), chain(lambda x: x * 2.5 + 1, x, count))
+        figures = time_each(calls, 200 // count, lambda name: torch.cuda.default_stream())
+        report(f"A compiled function of {count} launches, in microseconds", figures, "Triton")
 
 
 def time_loads() -> None:
@@ -122,5 +178,5 @@ def time_loads() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["launch", "load"]:
-        {"launch": time_launches, "load": time_loads}[part]()
+    for part in sys.argv[1:] or ["launch", "compiled", "load"]:
+        {"launch": time_launches, "compiled": time_compiled, "load": time_loads}[part]()

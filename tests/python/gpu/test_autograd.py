@@ -94,8 +94,11 @@ TRACERS = {
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize("tracer", TRACERS)
 def test_a_trace_has_the_launch_or_is_refused(tracer):
-    with pytest.raises(cubind.Error, match="the trace would leave it out"):
-        TRACERS[tracer](copied, tensor(1.0))
+    if tracer == "jit.trace":
+        with pytest.raises(cubind.Error, match="the trace would leave it out"):
+            TRACERS[tracer](copied, tensor(1.0))
+    else:
+        assert TRACERS[tracer](copied, tensor(1.0))(tensor(4.0)).item() == 4
     assert TRACERS[tracer](lambda x: copy_operator(x), tensor(1.0))(tensor(4.0)).item() == 4
 
 

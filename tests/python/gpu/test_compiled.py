@@ -1,0 +1,320 @@
+"""A launch gives its eager result in each of PyTorch's graphs. Most of this also runs with no GPU."""
+
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from case_tensors import kernels as k
+from torch._dynamo.testing import CompileCounterWithBackend
+from torch._dynamo.utils import counters
+from torch._subclasses import FakeTensorMode
+from torch.fx.experimental.proxy_tensor import make_fx
+
+import cubind
+
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+if DEVICE == "cpu":
+    import without_gpu  # noqa: F401
+
+needs_gpu = pytest.mark.skipif(DEVICE == "cpu", reason="it needs a GPU")
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
+
+@pytest.fixture(autouse=True)
+def nothing_is_compiled_yet():
+    torch._dynamo.reset()
+    counters.clear()
+
+
+def cover(x):
+    return cubind.LaunchConfig.for_1d_grid(x.numel(), 32)
+
+
+def matrix(rows, **options):
+    return torch.arange(rows * 6.0, device=DEVICE).reshape(rows, 6).requires_grad_(options.get("requires_grad", False))
+
+
+def scale_add(x, alpha=2.5):
+    return k.scale_add(cover(x), x, cubind.output(x), alpha, x.numel())
+
+
+def writes_its_input(x):
+    before = x * 2
+    k.increment(cover(x), x, len=x.numel())
+    return before, x + 1
+
+
+def writes_two_outputs(x):
+    return k.sum_and_difference(cover(x), x * 3, x, cubind.output(x), cubind.output(x), x.numel())
+
+
+def takes_structs(x):
+    y = k.scale(cover(x), k.Scaling(x, cubind.output(x), x.numel(), sign=k.Sign.Minus))
+    z = torch.empty_like(x)
+    k.scale(cover(x), {"input": y, "output": z, "len": x.numel(), "gain": 5})
+    return y, z
+
+
+def reads_what_it_writes(x):
+    y = x + 1
+    return y, k.sum_and_difference(cover(x), y[:], x, y, cubind.output(x), x.numel())
+
+
+def takes_slices(x):
+    y = (x + 1).t().contiguous().t().contiguous()
+    source, target = y[:, :2], y[:, 4:]
+    k.copy_rows((x.shape[0], 2), cubind.strided(source), source.stride(0), cubind.strided(target), target.stride(0))
+    return y
+
+
+def takes_accessors(x):
+    turned = x.t() + 1
+    return k.copy_matrix((6, x.shape[0]), turned, cubind.output(turned))
+
+
+def takes_lists(x):
+    return k.copy_each((2, 6), [x[1], x[0] + 1], [cubind.output(x[0]), cubind.output(x[0])])
+
+
+def chooses_instances(x):
+    return k.times[torch.float32, 3]((1, 6), k.times["float", 2]((1, 6), x, cubind.output(x[0])), cubind.output(x[0]))
+
+
+def starts_from_values(x):
+    return k.increment(cover(x), cubind.output(x, fill=x), x.numel()), k.increment((1, 1), cubind.output(x, fill=7), 1)
+
+
+def uses_a_variable(x):
+    before = k.read_ticks((1, 1), cubind.output(x[0, :1]))
+    if DEVICE == "cuda":
+        k.tick((1, 1))
+    return k.read_ticks((1, 1), cubind.output(x[0, :1])) - before
+
+
+def turned_plus_one(x):
+    return (x.t() + 1).contiguous()
+
+
+def with_a_start(x, value):
+    return torch.cat([torch.tensor([value], device=DEVICE), torch.full_like(x, 7).flatten()[1:]]).view_as(x)
+
+
+#: Each function, and what it must return.
+CASES = {
+    (lambda x: scale_add(x + 1, 1 / x.shape[0]) * 2): lambda x: ((x + 1) / x.shape[0] + 1) * 2,
+    writes_its_input: lambda x: (x * 2, x + 2),
+    writes_two_outputs: lambda x: (x * 4, x * 2),
+    takes_structs: lambda x: (x * -2, x * -10),
+    reads_what_it_writes: lambda x: (x * 2 + 1, x + 1),
+    takes_slices: lambda x: torch.cat([x[:, :4], x[:, :2]], 1) + 1,
+    takes_accessors: turned_plus_one,
+    takes_lists: lambda x: (x[1], x[0] + 1),
+    chooses_instances: lambda x: x[0] * 6,
+    starts_from_values: lambda x: (x + 1, with_a_start(x, 8.0)),
+    uses_a_variable: lambda x: torch.full_like(x[0, :1], DEVICE == "cuda"),
+}
+each_case = pytest.mark.parametrize("function", CASES, ids=lambda function: function.__name__)
+
+
+class Wrapped(torch.nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, x):
+        return self.function(x)
+
+
+def exported(function, strict=False):
+    rows = {0: torch.export.Dim.DYNAMIC}
+    return torch.export.export(Wrapped(function), (matrix(4),), dynamic_shapes=[rows], strict=strict)
+
+
+def saved_and_loaded(function):
+    torch.export.save(exported(function).run_decompositions(), file := io.BytesIO())
+    return torch.export.load(io.BytesIO(file.getvalue())).module()
+
+
+def check(function, traced, rows):
+    x = matrix(rows)
+    torch.testing.assert_close(traced(x), CASES[function](matrix(rows)))
+    torch.testing.assert_close(x, matrix(rows) + (function is writes_its_input))
+
+
+TRACERS = {
+    "eager": lambda function: function,
+    "make_fx": lambda function: make_fx(function, tracing_mode="symbolic")(matrix(4)),
+    "export": saved_and_loaded,
+    "strict export": lambda function: exported(function, strict=True).module(),
+}
+
+
+@each_case
+@pytest.mark.parametrize("tracer", TRACERS)
+def test_a_trace_gives_the_eager_result_for_any_shape(function, tracer):
+    traced = TRACERS[tracer](function)
+    for rows in (4, 9):
+        check(function, traced, rows)
+
+
+@each_case
+def test_one_compiled_graph_serves_every_shape(function):
+    backend = CompileCounterWithBackend("inductor")
+    compiled = torch.compile(function, backend=backend, fullgraph=True, dynamic=True)
+    for rows in (4, 9, 70):
+        check(function, compiled, rows)
+    assert backend.frame_count == 1
+
+
+@needs_gpu
+@each_case
+def test_a_cuda_graph_gives_the_eager_result(function):
+    compiled, x = torch.compile(function, fullgraph=True, mode="reduce-overhead"), matrix(4)
+    torch._dynamo.mark_static_address(x)
+    for step in range(4):
+        x.copy_(matrix(4) + step)
+        torch.testing.assert_close(compiled(x), CASES[function](matrix(4) + step))
+    assert counters["inductor"]["cudagraph_skips"] == 0
+    assert torch._inductor.cudagraph_trees.get_manager(0).new_graph_id().id > 0
+
+
+def launches_in(function, *inputs):
+    """Each of cubind's operators in the function's trace, with real arguments."""
+    found = []
+
+    class Recorder(torch.fx.Interpreter):
+        def call_function(self, target, arguments, keywords):
+            if getattr(target, "namespace", "") == "cubind":
+                found.append((target, arguments))
+            return super().call_function(target, arguments, keywords)
+
+    Recorder(make_fx(function)(*inputs)).run(*inputs)
+    return found
+
+
+@pytest.mark.parametrize(
+    "function", [writes_its_input, writes_two_outputs, takes_structs, takes_lists, uses_a_variable]
+)
+def test_the_operators_pass_opcheck(function):
+    operators = launches_in(function, matrix(4))
+    assert operators
+    for operator, arguments in operators[:2]:
+        torch.library.opcheck(operator, arguments)
+
+
+def test_an_operator_mutates_what_the_code_writes():
+    x = matrix(4)
+    ((_, (_, reads, writes, _)),) = launches_in(writes_two_outputs, x)
+    assert (len(reads), reads[1] is x, len(writes)) == (2, True, 2)
+
+
+def test_an_eager_call_stays_off_the_dispatcher():
+    x = matrix(4)
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        k.increment((1, 1), x, 1)
+    assert not [event.name for event in profile.events() if "::" in event.name]
+
+
+def test_fake_tensors_give_fake_outputs():
+    with FakeTensorMode():
+        x = torch.empty(3, 5, device="cuda")
+        y = k.scale_add((1, 1), x, cubind.output((2, 7), torch.float32), 1, 1)
+    assert (y.shape, y.device.type, scale_add(x).fake_mode) == ((2, 7), "cuda", x.fake_mode)
+
+
+class ScaleAdd(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x):
+        return scale_add(x)
+
+    @staticmethod
+    def backward(context, gradient):
+        return scale_add(gradient.contiguous()) - 1
+
+
+@pytest.mark.parametrize("mode", [None, pytest.param("reduce-overhead", marks=needs_gpu)])
+def test_an_autograd_function_is_compiled_both_ways(mode):
+    compiled = torch.compile(lambda x: ScaleAdd.apply(x * 2).sum(), fullgraph=True, mode=mode)
+    for _ in range(3):
+        x = matrix(4, requires_grad=True)
+        compiled(x).backward()
+        assert x.grad.unique().tolist() == [5]
+
+
+def test_a_gradient_is_never_lost():
+    x = matrix(4, requires_grad=True)
+    for traced in (torch.compile(scale_add, fullgraph=True), lambda x: make_fx(lambda x: scale_add(x))(x)):
+        with pytest.raises(RuntimeError, match=r"'input' .*requires a gradient"):
+            traced(x)
+    y = exported(ScaleAdd.apply).module()(x)
+    torch.testing.assert_close(y, x * 2.5 + 1)
+    with pytest.raises(cubind.Error, match="has no gradient"):
+        (y + x).sum().backward()
+
+
+def test_arguments_are_checked_while_tracing():
+    with pytest.raises(cubind.ArgumentError, match="'input' is const float.*dtype is float64"):
+        make_fx(lambda x: scale_add(x), tracing_mode="fake")(matrix(4).double())
+    with pytest.raises(cubind.ArgumentError, match="'alpha' is float, and was given an array"):
+        make_fx(lambda x: scale_add(x, x))(matrix(4))
+    with pytest.raises(cubind.LaunchError, match="on a named stream in a trace"):
+        make_fx(lambda x: k.increment((1, 1, 0, 0), x, 1))(matrix(4))
+
+
+@pytest.mark.parametrize("mode", [None, pytest.param("reduce-overhead", marks=needs_gpu)])
+def test_lengths_are_checked_in_a_compiled_graph(mode):
+    def fill_24(x):
+        return k.scale((1, 32), k.Scaling(matrix(4), cubind.output(x), 24))
+
+    compiled = torch.compile(fill_24, fullgraph=True, dynamic=True, mode=mode)
+    torch.testing.assert_close(compiled(matrix(4)), matrix(4) * 2)
+    with pytest.raises(cubind.OutOfBoundsError, match=r"writes job.output\[23\], and 'job.output' has 18 elements"):
+        compiled(matrix(3))
+
+
+@needs_gpu
+@pytest.mark.parametrize("mode", [None, "reduce-overhead"])
+def test_a_checked_kernel_reports_from_a_compiled_graph(mode):
+    source = "__global__ void put(const int* places, float* out) { out[places[0]] = 5; }"
+    checked = cubind.load(source, checked=True)
+    compiled = torch.compile(
+        lambda places: checked.put((1, 1), places + 1, cubind.output(4, torch.float32, fill=0)) * 2,
+        fullgraph=True,
+        mode=mode,
+    )
+    places = torch.tensor([2], dtype=torch.int32, device="cuda")
+    for _ in range(4):
+        assert compiled(places).tolist() == [0, 0, 0, 10]
+    with pytest.raises(cubind.OutOfBoundsError, match=r"wrote out\[4\], and 'out' has 4 elements"):
+        compiled(places + 1)
+
+
+def test_a_launch_that_no_graph_can_hold_runs_between_graphs():
+    def on_a_named_stream(x):
+        return k.scale_add((1, 32, 0, 0), x + 1, cubind.output(x), 2, 24) * 2
+
+    torch.testing.assert_close(torch.compile(on_a_named_stream, backend="aot_eager")(matrix(4)), matrix(4) * 4 + 6)
+    torch._dynamo.reset()
+    with pytest.raises(RuntimeError, match="cannot hold a launch on a named stream"):
+        torch.compile(on_a_named_stream, backend="aot_eager", fullgraph=True)(matrix(4))
+
+
+def test_a_struct_may_come_from_outside_the_compiled_function():
+    job = k.Scaling(matrix(4), matrix(4), 24)
+    compiled = torch.compile(lambda job: k.scale((1, 32), job), backend="aot_eager", fullgraph=True)
+    for job.gain in (3, 4):
+        compiled(job)
+        torch.testing.assert_close(job.output, matrix(4) * job.gain)
+
+
+def test_another_process_runs_a_saved_graph(tmp_path):
+    torch.export.save(exported(takes_structs), tmp_path / "graph.pt2")
+    script = f"""
+import torch, test_compiled
+print(torch.export.load({str(tmp_path / "graph.pt2")!r}).module()(test_compiled.matrix(5))[1][0, 1].item())
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, stdout=subprocess.PIPE, check=True)
+    assert done.stdout == b"-10.0\n"
