@@ -21,6 +21,7 @@ install(FILES
     cmake/add_cuda_module.cmake
     cmake/cubind_instrument.cmake
     cmake/cubind-config.cmake
+    cmake/cubind-host-code.cmake
     cmake/cubind-module-arguments.cmake
     cmake/cubind-project-flags.cmake
     cmake/cubind-target-settings.cmake

@@ -28,6 +28,7 @@ endfunction()
 # Runs at the end of the module's folder, since that is when CMake reads these variables too.
 function(_cubind_settle_project_flags name)
     get_target_property(uses_cuda_flags ${name} _cubind_uses_cuda_flags)
+    get_property(has_host_code TARGET ${name} PROPERTY _cubind_has_host_code)
     set(lines "")
     _cubind_append_flags(1 "$CACHE{_CUBIND_NVCC_FLAGS}")
 
@@ -49,6 +50,14 @@ function(_cubind_settle_project_flags name)
         string(REPLACE ";" " " mentions "${mentions}")
         _cubind_append_flags("${condition}" "${mentions}")
 
+        if(has_host_code)
+            # Host code is optimised, and has debug information, as the project's C++ does.
+            string(REPLACE " " ";" levels "${CMAKE_CXX_FLAGS${suffix}}")
+            list(FILTER levels INCLUDE REGEX "^-(O[0-3sgz]?|g[0-3]?)$")
+            list(TRANSFORM levels PREPEND -Xcompiler=)
+            list(JOIN levels " " levels)
+            _cubind_append_flags("${condition}" "${levels}")
+        endif()
         if(uses_cuda_flags)
             _cubind_cuda_flags(flags "${suffix}")
             _cubind_append_flags("${condition}" "${flags}")

@@ -99,7 +99,7 @@ endfunction()
 # target would be compiled with.
 function(_cubind_read_target name)
     get_property(links TARGET ${name} PROPERTY LINK_LIBRARIES)
-    list(REMOVE_ITEM links cubind::cubind cubind::toolkit_headers)
+    list(REMOVE_ITEM links cubind::cubind cubind::instrument cubind::toolkit_headers)
     # CMake works out what these ask of a user, conditions and all.
     set_property(TARGET _cubind_links_of_${name} PROPERTY INTERFACE_LINK_LIBRARIES "${links}")
     _cubind_read_linked_libraries(${name} "${links}")

@@ -45,6 +45,7 @@ _cubind_add_group(cubind_stages emit
     emit/constants.cpp
     emit/facts.cpp
     emit/families.cpp
+    emit/host_code.cpp
     emit/host_flags.cpp
     emit/host_names.cpp
     emit/images.cpp
@@ -130,6 +131,7 @@ _cubind_add_group(cubind_stages compile
     jit/trial.cpp
     cli/drift.cpp
     cli/generate.cpp
+    cli/host_object.cpp
     cli/outputs.cpp
     cli/pipeline.cpp
     cli/second_copy.cpp)
@@ -150,10 +152,11 @@ set_target_properties(cubind_generator PROPERTIES
     INSTALL_RPATH_USE_LINK_PATH ON
     RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/bin>")
 
-# The program finds the headers that kernels may include from its own folder, here as in an installation.
+# The program finds the headers that a module's source may include from its own folder, here as in an installation.
 _cubind_installed_path(include_from_bin "${CMAKE_INSTALL_BINDIR}" "${CMAKE_INSTALL_INCLUDEDIR}")
 target_compile_definitions(cubind_generator PRIVATE CUBIND_VERSION="${PROJECT_VERSION}" CUBIND_INCLUDE_FROM_BIN="${include_from_bin}")
-foreach(header device_span.hpp dsl.hpp)
+file(GLOB_RECURSE headers RELATIVE "${PROJECT_SOURCE_DIR}/include/cubind" "${PROJECT_SOURCE_DIR}/include/cubind/*.hpp")
+foreach(header IN LISTS headers)
     configure_file("${PROJECT_SOURCE_DIR}/include/cubind/${header}" "${PROJECT_BINARY_DIR}/bin/${include_from_bin}/cubind/${header}" COPYONLY)
 endforeach()
 

@@ -1,6 +1,11 @@
 # Each sample is a project of its own. Here they use the cubind of this checkout, are held to its warnings, and count as
 # GPU tests.
-foreach(sample scale dsl graphs decoder solver waves mixed pytorch tensor_map nccl)
+function(add_gpu_sample_test target)
+    add_test(NAME ${target} COMMAND sh -c [[test "$CUBIND_REQUIRE_GPU" = 1 || exit 77; "$0" || exit 1]] $<TARGET_FILE:${target}>)
+    set_tests_properties(${target} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
+endfunction()
+
+foreach(sample scale dsl graphs decoder solver waves pytorch tensor_map nccl)
     add_subdirectory(${sample})
     set(target sample_${sample})
     if(NOT TARGET ${target})
@@ -11,10 +16,17 @@ foreach(sample scale dsl graphs decoder solver waves mixed pytorch tensor_map nc
     get_target_property(type ${target} TYPE)
     if(type STREQUAL "EXECUTABLE")
         cubind_stage(${target} samples)
-        add_test(NAME ${target} COMMAND sh -c [[test "$CUBIND_REQUIRE_GPU" = 1 || exit 77; "$0" || exit 1]] $<TARGET_FILE:${target}>)
-        set_tests_properties(${target} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
+        add_gpu_sample_test(${target})
     endif()
 endforeach()
+
+# Thrust is slow to compile, so only the stage has the first two steps of this one.
+add_subdirectory(migration)
+set_target_properties(sample_migration_1 sample_migration_2 bound PROPERTIES EXCLUDE_FROM_ALL TRUE)
+foreach(step 1 2 3)
+    cubind_stage(sample_migration_${step} samples)
+endforeach()
+add_gpu_sample_test(sample_migration_3)
 
 # This one runs with or without a GPU.
 _cubind_own_target(sample_overrun)

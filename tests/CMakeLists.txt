@@ -95,7 +95,7 @@ function(cubind_add_benchmark name)
     cubind_stage(${name} benchmarks)
 endfunction()
 
-foreach(folder support lint runtime gpu generator cmake jit interop lengths libraries kernels compatibility fuzz benchmarks docs
+foreach(folder support lint runtime gpu generator host_code cmake jit interop lengths libraries kernels compatibility fuzz benchmarks docs
     python)
     add_subdirectory(${folder})
 endforeach()

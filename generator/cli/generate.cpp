@@ -1,6 +1,7 @@
 #include "cli/generate.hpp"
 
 #include "cli/drift.hpp"
+#include "cli/host_object.hpp"
 #include "cli/outputs.hpp"
 #include "cli/pipeline.hpp"
 #include "compile/depfile.hpp"
@@ -18,6 +19,12 @@ namespace {
 std::set<fs::path> prerequisites(const Manifest& manifest, const BuiltModule& module, const GenerateOptions& options) {
     std::set<fs::path> read(options.declaring_files.begin(), options.declaring_files.end());
     read.insert(module.dependencies.begin(), module.dependencies.end());
+    if (manifest.host_code) {
+        // The source may have found the last run's header, which only passes it on to the new one.
+        std::erase_if(read, [&](const fs::path& file) {
+            return file.filename() == manifest.name.value + ".hpp" && is_generated_code(read_file(file));
+        });
+    }
     // A header is embedded or shared even if no architecture's branch includes it.
     for (const auto* headers : {&manifest.headers, &manifest.host_headers}) {
         for (const Input& header : *headers) {
@@ -62,6 +69,9 @@ void generate(const Manifest& manifest, Tools tools, const GenerateOptions& opti
     std::vector<OutputFile> files;
     if (tools.links) {
         files.push_back({path(".images.cpp"), emit_code(module, bindings.code_variable), is_generated_code});
+        if (module.host_object) {
+            files.push_back({path(".host.o"), *module.host_object, is_host_object});
+        }
         if (steps) {
             files.push_back({path(".steps"), steps->contents(), StepStore::is_store});
         }

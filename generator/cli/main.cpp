@@ -71,6 +71,7 @@ void add_module_options(CLI::App& command, ModuleOptions& options, Tools& tools)
     command.add_flag("--checked", manifest.checked,
                      "Check the kernels' accesses against the ranges of their arguments");
     command.add_flag("--default-checked", options.default_checked, "The same, but leave a JIT module as it is");
+    command.add_flag("--host-code", manifest.host_code, "Also compile the source's own host code, into <name>.host.o");
     command.add_flag("--python", manifest.python, "Also write a folder that Python imports");
     command.add_flag("--torch", manifest.torch, "Compile with PyTorch's headers and flags");
     command.add_option("--torch-python", options.torch_python, "The Python that has that PyTorch (default: python3)")
@@ -114,12 +115,13 @@ void inspect(Manifest manifest, const ModuleOptions& options, Tools tools, bool 
         // Nothing is written, so any file's name will do.
         const fs::path file = options.manifest_file.empty() ? manifest.sources.front().path : options.manifest_file;
         manifest.name.value = identifier_from(file.stem().string());
-        if (manifest.cpp_namespace.value.empty()) {
+        if (manifest.cpp_namespace.value.empty() && !manifest.host_code) {
             manifest.cpp_namespace.value = "inspected";
         }
     }
     complete(manifest);
     tools.reports_resources = true;
+    tools.makes_host_object = false;
     const BuiltModule module = build_module(manifest, tools);
     const std::string text =
         as_json ? inspection_json(module.interface, module.images) : inspection_table(module.interface, module.images);
@@ -182,6 +184,10 @@ int run_command_line(const std::vector<std::string>& typed) {
     }
     options.declaring_files = std::move(module.files);
     complete(module.manifest);
+    if (options.depfile_is_for_cmake && module.manifest.host_code && !module_options.manifest.host_code) {
+        throw Failure(module.manifest.name.place, "this module has host_code, which CMake did not see when it last ran",
+                      {"run CMake again, or add HOST_CODE to add_cuda_module()"});
+    }
     if (options.cure.empty()) {
         std::erase(words, "--check");
         if (!options.bindings_only && !fs::exists(options.out / (module.manifest.name.value + ".images.cpp"))) {

@@ -1,6 +1,7 @@
 #include "cli/pipeline.hpp"
 
 #include "check/images.hpp"
+#include "cli/host_object.hpp"
 #include "cli/second_copy.hpp"
 #include "compile/defaults.hpp"
 #include "compile/facts.hpp"
@@ -37,6 +38,13 @@ struct SourceBuild {
                                        ? default_architectures(nvcc.supported_architectures(), manifest.relocatable)
                                        : manifest.architectures,
                                    nvcc.supported_architectures(), [&] { return nvcc.native_architectures(); })) {
+        if (manifest.host_code) {
+            workspace.list_architectures(architectures);
+            Interface no_kernels;
+            no_kernels.module = manifest.name.value;
+            no_kernels.cpp_namespace = manifest.cpp_namespace.value;
+            workspace.set_header_for_parser(emit_own_header(no_kernels, Reader::Anyone));
+        }
         for (const Architecture& architecture : architectures) {
             preprocessing.push_back(nvcc.preprocessing(architecture.name));
         }
@@ -51,7 +59,11 @@ struct SourceBuild {
                 }
             } catch (const Failure& failure) {
                 if (!extras.give_up(failure.what())) {
-                    throw;
+                    const std::string note = note_on_own_bindings(failure.what(), manifest);
+                    if (note.empty()) {
+                        throw;
+                    }
+                    throw Failure(failure.what() + note);
                 }
             }
         }
@@ -59,7 +71,7 @@ struct SourceBuild {
 
     const Tools& tools;
     const Manifest manifest;
-    const Workspace workspace;
+    Workspace workspace;
     const Nvcc nvcc;
     const std::vector<Architecture> architectures;
     std::vector<Preprocessing> preprocessing;
@@ -92,9 +104,15 @@ private:
         } catch (const LimitExceeded&) {
             throw;
         } catch (const Failure&) {
-            // What libclang makes of a broken file means little, so nvcc's verdict comes first.
-            check_source(nvcc, workspace, architectures, source);
+            // What libclang makes of a broken file means little, so nvcc's verdict comes first. But a source that
+            // uses its own bindings cannot be compiled without them.
+            if (!manifest.host_code) {
+                check_source(nvcc, workspace, architectures, source);
+            }
             throw;
+        }
+        if (manifest.host_code) {
+            workspace.set_header_for_nvcc(emit_own_header(interface, Reader::OwnSourceDraft));
         }
         std::atomic<bool> found_instances = false;
         std::vector<Compiled> compiled =
@@ -172,8 +190,12 @@ BuiltModule build_module(const Manifest& manifest, const Tools& tools) {
         }
         warnings.push_back(std::ranges::any_of(manifest.nvcc_args, silences) ? "" : builds[i]->lost_defaults);
     }
-    if (std::ranges::none_of(manifest.nvcc_args, silences)) {
-        warnings.push_back(warn_of_host_access(module, first.preprocessing.front()));
+    if (manifest.host_code && tools.links && tools.makes_host_object) {
+        warnings.push_back(
+            add_host_object(module, units.front().compiled, first.nvcc, first.workspace, source_place(manifest)));
+    }
+    if (!manifest.host_code && std::ranges::none_of(manifest.nvcc_args, silences)) {
+        warnings.push_back(warn_of_second_copy(module, first.preprocessing.front()));
     }
     if (manifest.relocatable && tools.links) {
         const std::vector<fs::path> libraries = first.nvcc.device_libraries(first.architectures.front().name);
@@ -187,6 +209,9 @@ BuiltModule build_module(const Manifest& manifest, const Tools& tools) {
 }
 
 std::string emit_code(const BuiltModule& module, const std::string& code_variable) {
+    if (module.host_object) {
+        return emit_images(module.interface, module.images, code_variable, true);
+    }
     return (module.jit_source ? emit_jit_source(module.interface, *module.jit_source, code_variable)
                               : emit_images(module.interface, module.images, code_variable)) +
            emit_second_copy_guard(module);

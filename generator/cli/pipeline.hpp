@@ -13,6 +13,8 @@ struct BuiltModule {
     std::vector<Image> images;
     /// For a `JIT` module, whose images only serve to verify it.
     std::optional<JitSource> jit_source;
+    /// For a `HOST_CODE` module: the contents of `<name>.host.o`.
+    std::optional<std::string> host_object;
 };
 
 /// Parses, compiles and verifies each source of a completed manifest, joins them, and prints the compiler's warnings.

@@ -1,7 +1,7 @@
 #pragma once
 
 // A source that is bound, and that nvcc also compiles into the program, has two copies of each device variable. A value
-// that is written to one is then missed by the launches that read the other.
+// that is written to one is then missed by the launches that read the other. `HOST_CODE` is the cure.
 
 #include "cli/pipeline.hpp"
 
@@ -12,7 +12,7 @@ namespace cubind::generator {
 [[nodiscard]] std::string emit_second_copy_guard(const BuiltModule& module);
 
 /// A warning for the first place where the user's host code reaches a variable through the CUDA runtime, which does not
-/// know the module's copy. Empty if there is none.
-[[nodiscard]] std::string warn_of_host_access(const BuiltModule& module, const Preprocessing& preprocessing);
+/// know the module's copy. Where the link cannot tell, a launch counts too. Empty if there is no such place.
+[[nodiscard]] std::string warn_of_second_copy(const BuiltModule& module, const Preprocessing& preprocessing);
 
 } // namespace cubind::generator

@@ -22,50 +22,22 @@ struct Job {
     fs::path depfile = folder / "unit.d";
 };
 
-/// What the preprocessor read outside the workspace, by absolute path.
-std::vector<fs::path> files_read(const Job& job, const Workspace& workspace) {
-    std::vector<fs::path> files;
-    for (const fs::path& spelled : read_depfile(read_file(job.depfile))) {
-        const fs::path path = fs::absolute(spelled);
-        if (!relative_inside(path, workspace.folder())) {
-            // Build tools drop a ".." without looking, which is wrong after a symbolic link.
-            files.push_back(contains(path, "..") ? fs::weakly_canonical(path) : path);
-        }
-    }
-    return files;
-}
-
 /// Returns nvcc's warnings.
 std::string make_ptx(const Nvcc& nvcc, const Workspace& workspace, const std::string& architecture,
                      const std::string& after_source, const Place& fallback) {
     const Job job(workspace, architecture);
-    write_file(job.unit, fmt::format("#include \"{}\"\n{}", workspace.source().string(), after_source));
+    write_file(job.unit, workspace.unit_start(architecture) + after_source);
     const Outcome outcome = nvcc.to_ptx(job.unit, architecture, job.ptx, job.depfile);
     std::string messages = tidy_nvcc_log(outcome.output, workspace.folder());
     if (!outcome.succeeded) {
         if (fs::exists(job.depfile)) {
-            std::ranges::for_each(files_read(job, workspace), refuse_wide_text);
+            std::ranges::for_each(files_read(job.depfile, workspace), refuse_wide_text);
         }
         const bool explains = messages.find(": error: ") != std::string::npos;
         throw Failure(messages + diagnostic(fallback, explains ? "note" : "error",
                                             "nvcc failed for architecture " + architecture));
     }
     return messages;
-}
-
-/// nvcc puts a hash of the unit's path into internal names, even with a seed, and the path itself into debug
-/// information. That path is new on every run. The source's index takes the hash's place, so that the sources of
-/// one module keep their internal names apart.
-std::string without_scratch_path(std::string ptx, const Workspace& workspace) {
-    constexpr std::size_t digits = 8;
-    for (const std::string_view after_hash : {"_7_unit_cu", "_8_unit_cup"}) {
-        if (const std::size_t end = ptx.find(after_hash); end != std::string::npos && end > digits) {
-            const std::string hashed = ptx.substr(end - digits, digits + after_hash.size());
-            ptx = replace_all(std::move(ptx), hashed,
-                              fmt::format("{:0{}}{}", workspace.source_index(), digits, after_hash));
-        }
-    }
-    return replace_all(std::move(ptx), workspace.folder().string(), "cubind");
 }
 
 Place place_of_ptx_line(const Interface& interface, const Ptx& ptx, std::size_t line, const Place& fallback) {
@@ -104,7 +76,7 @@ Compiled compile_one(const Nvcc& nvcc, const Workspace& workspace, const Interfa
                                                   "leave it out with the export '!name'"));
     }
     compiled.ptx = read_ptx(without_scratch_path(read_file(job.ptx), workspace));
-    compiled.dependencies = files_read(job, workspace);
+    compiled.dependencies = files_read(job.depfile, workspace);
 
     if (is_draft && is_draft(compiled)) {
         return compiled;
@@ -126,6 +98,30 @@ Compiled compile_one(const Nvcc& nvcc, const Workspace& workspace, const Interfa
 }
 
 } // namespace
+
+std::vector<fs::path> files_read(const fs::path& depfile, const Workspace& workspace) {
+    std::vector<fs::path> files;
+    for (const fs::path& spelled : read_depfile(read_file(depfile))) {
+        const fs::path path = fs::absolute(spelled);
+        if (!relative_inside(path, workspace.folder())) {
+            // Build tools drop a ".." without looking, which is wrong after a symbolic link.
+            files.push_back(contains(path, "..") ? fs::weakly_canonical(path) : path);
+        }
+    }
+    return files;
+}
+
+std::string without_scratch_path(std::string text, const Workspace& workspace) {
+    constexpr std::size_t digits = 8;
+    for (const std::string_view after_hash : {"_7_unit_cu", "_8_unit_cup"}) {
+        if (const std::size_t end = text.find(after_hash); end != std::string::npos && end > digits) {
+            const std::string hashed = text.substr(end - digits, digits + after_hash.size());
+            text = replace_all(std::move(text), hashed,
+                               fmt::format("{:0{}}{}", workspace.source_index(), digits, after_hash));
+        }
+    }
+    return replace_all(std::move(text), workspace.folder().string(), "cubind");
+}
 
 std::vector<Compiled> compile(const Nvcc& nvcc, const Workspace& workspace, const Interface& interface,
                               const std::vector<Architecture>& architectures, const Place& fallback,

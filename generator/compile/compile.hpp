@@ -20,6 +20,14 @@ struct Compiled {
 /// Sees one architecture's PTX, on any thread, and says whether it will be made again and so need not be assembled.
 using IsDraft = std::function<bool(const Compiled&)>;
 
+/// What the preprocessor read outside the workspace, by absolute path.
+[[nodiscard]] std::vector<fs::path> files_read(const fs::path& depfile, const Workspace& workspace);
+
+/// nvcc puts a hash of the unit's path into internal names, even with a seed, and the path itself into debug
+/// information. That path is new on every run. The source's index takes the hash's place, so that the sources of
+/// one module keep their internal names apart.
+[[nodiscard]] std::string without_scratch_path(std::string text, const Workspace& workspace);
+
 /// Compiles the source, with the interface's assertions and markers, for each architecture in parallel. The PTX is
 /// always assembled, since only ptxas judges inline assembly. Throws `Failure` with the compiler's messages, which
 /// point at `fallback` when they have no place of their own.

@@ -236,22 +236,25 @@ void Nvcc::ask_host_compiler(const std::string& program, Preprocessing& preproce
     preprocessing.flags.push_back(fmt::format("--target={}", trim(run({program, "-dumpmachine"}).output)));
 }
 
+std::vector<std::string> Nvcc::unit_arguments(const fs::path& response, const std::vector<std::string>& flags) const {
+    // nvcc passes its own flags through a shell and splits them at commas, so nothing of the user's goes that way.
+    write_file(response, response_file(flags));
+    std::vector<std::string> arguments{fmt::format(R"(-Xcompiler=\"@{}\")", replace_all(response, ",", "\\,"))};
+    if (takes_seed_) {
+        // Names in anonymous namespaces would otherwise change from run to run.
+        arguments.push_back("-frandom-seed=" + manifest_.name.value);
+    }
+    return arguments;
+}
+
 Outcome Nvcc::to_ptx(const fs::path& unit, const std::string& architecture, const fs::path& ptx,
                      const fs::path& depfile, const std::vector<std::string>& overrides) const {
     std::vector<std::string> flags = workspace_.flags();
     flags.insert(flags.end(),
                  {"-isystem", tools_.cubind_include.string(), "-MD", "-MT", "unit", "-MF", depfile.string()});
-    // nvcc passes its own flags through a shell and splits them at commas, so nothing of the user's goes that way.
-    const fs::path response = fs::path(ptx).replace_extension("rsp");
-    write_file(response, response_file(flags));
-
-    std::vector<std::string> common{"-arch=compute_" + architecture,
-                                    fmt::format(R"(-Xcompiler=\"@{}\")", replace_all(response, ",", "\\,"))};
+    std::vector<std::string> common = unit_arguments(fs::path(ptx).replace_extension("rsp"), flags);
+    common.push_back("-arch=compute_" + architecture);
     common.insert(common.end(), overrides.begin(), overrides.end());
-    if (takes_seed_) {
-        // Names in anonymous namespaces would otherwise change from run to run.
-        common.push_back("-frandom-seed=" + manifest_.name.value);
-    }
     const auto arguments = [&](const fs::path& input, const char* phase, const fs::path& output) {
         std::vector<std::string> words = common;
         words.insert(words.end(), {input, phase, "-o", output});
@@ -262,7 +265,9 @@ Outcome Nvcc::to_ptx(const fs::path& unit, const std::string& architecture, cons
     // This also writes the depfile, which a result that is recalled would lack.
     const auto preprocess = [&] { return run(command(arguments(unit, "-E", text))); };
 
-    if (const Outcome preprocessed = manifest_.torch ? preprocess() : Outcome(); preprocessed.succeeded) {
+    // With host code, the symbols must be those that the whole source gives.
+    const bool may_shorten = manifest_.torch && !manifest_.host_code;
+    if (const Outcome preprocessed = may_shorten ? preprocess() : Outcome(); preprocessed.succeeded) {
         const std::string shortened = without_host_bodies(read_file(text));
         write_file(text, shortened);
         Outcome outcome = tools_.steps.run({command(arguments(text, "-ptx", ptx)), ptx, workspace_.folder()},
@@ -290,6 +295,57 @@ Outcome Nvcc::to_cubin(const fs::path& ptx, const std::string& architecture, con
     write_file(ptx, text);
     return unless_disk_is_full(
         tools_.steps.run({command(arguments), cubin, workspace_.folder()}, [&] { return describe(arguments) + text; }));
+}
+
+std::vector<std::string> Nvcc::host_command(const fs::path& folder, const std::string& architecture,
+                                            const std::vector<std::string>& flags) const {
+    std::vector<std::string> arguments = unit_arguments(folder / "unit.rsp", flags);
+    arguments.insert(arguments.end(),
+                     {fmt::format("-gencode=arch=compute_{0},code=compute_{0}", architecture), "-Xcompiler=-fPIC",
+                      "--threads=1", "--keep", "--keep-dir", folder, folder / "unit.cu"});
+    return command(arguments);
+}
+
+Outcome Nvcc::to_host_source(const fs::path& folder, const std::string& architecture) const {
+    std::vector<std::string> flags = workspace_.flags();
+    flags.insert(flags.end(), {"-isystem", tools_.cubind_include.string(), "-MD", "-MT", "unit"});
+    std::vector<std::string> words = host_command(folder, architecture, flags);
+    words.insert(words.end(), {"-cuda", "-o", folder / "unit.ii"});
+    return unless_disk_is_full(run(words));
+}
+
+Outcome Nvcc::to_fatbin(const fs::path& folder, const std::vector<Image>& images) const {
+    const fs::path tools(dry_run_variable(dry_run(images.front().architecture.name), "_HERE_"));
+    std::vector<std::string> words{tools / "fatbinary", "-64",
+                                   "--embedded-fatbin=" + (folder / "unit.fatbin.c").string()};
+    for (const Image& image : images) {
+        const auto add = [&](const std::string& kind, const std::string& code) {
+            const fs::path file = folder / (image.architecture.name + "." + kind);
+            write_file(file, code);
+            words.push_back(
+                fmt::format("--image3=kind={},sm={},file={}", kind, image.architecture.name, file.string()));
+        };
+        if (image.architecture.cubin) {
+            add("elf", image.cubin);
+        }
+        if (image.architecture.ptx) {
+            add("ptx", image.ptx);
+        }
+    }
+    return unless_disk_is_full(run(words));
+}
+
+Outcome Nvcc::to_host_object(const fs::path& folder, const std::string& architecture) const {
+    std::vector<std::string> words =
+        host_command(folder, architecture, {fmt::format("-ffile-prefix-map={}=cubind", workspace_.folder().string())});
+    words.insert(words.end(), {"-c", "-o", folder / "unit.o", "--dryrun"});
+    const std::string steps = run(words).output;
+    for (const std::string_view line : split(steps, "\n")) {
+        if (line.starts_with("#$ ") && line.find(" -c -x c++ ") != std::string_view::npos) {
+            return unless_disk_is_full(run(words_of_step(line.substr(3))));
+        }
+    }
+    throw Failure({}, "nvcc --dryrun shows no step that compiles host code", {steps});
 }
 
 std::string Nvcc::without_source_folders(std::string ptx) const {

@@ -2,6 +2,7 @@
 
 #include "compile/steps.hpp"
 #include "compile/workspace.hpp"
+#include "interface/image.hpp"
 #include "interface/preprocessing.hpp"
 
 namespace cubind::generator {
@@ -20,6 +21,8 @@ struct Tools {
     bool reports_resources = false;
     /// Whether relocatable code is linked. Bindings alone do not need that, so its libraries need not be built yet.
     bool links = true;
+    /// Whether a `HOST_CODE` module's host code is compiled, where it is also linked.
+    bool makes_host_object = true;
 };
 
 /// nvcc, set up for one module. Everything about the toolkit is asked of it, and nothing is assumed.
@@ -47,6 +50,15 @@ public:
     /// The files that `link` takes from libraries, whether the build or the module's arguments name them.
     [[nodiscard]] std::vector<fs::path> device_libraries(const std::string& architecture) const;
 
+    // These three make an object with the host code of `<folder>/unit.cu`, as `nvcc -c` does, but with other images.
+
+    /// Leaves `unit.cudafe1.cpp` in the folder, the files that it includes, and the depfile `unit.cpp4.d`.
+    [[nodiscard]] Outcome to_host_source(const fs::path& folder, const std::string& architecture) const;
+    /// Replaces `unit.fatbin.c` with one that has these images' code.
+    [[nodiscard]] Outcome to_fatbin(const fs::path& folder, const std::vector<Image>& images) const;
+    /// Compiles `unit.cudafe1.cpp` to `unit.o`.
+    [[nodiscard]] Outcome to_host_object(const fs::path& folder, const std::string& architecture) const;
+
     /// The PTX with line information that is the same wherever and whenever the sources were saved.
     [[nodiscard]] std::string without_source_folders(std::string ptx) const;
 
@@ -55,6 +67,11 @@ private:
     [[nodiscard]] Outcome unless_disk_is_full(Outcome outcome) const;
     [[nodiscard]] std::vector<std::string> link_command(std::vector<fs::path> objects, const std::string& architecture,
                                                         const fs::path& cubin) const;
+    /// The arguments for any compilation of a unit. They pass on `flags` through the file `response`, which is written.
+    [[nodiscard]] std::vector<std::string> unit_arguments(const fs::path& response,
+                                                          const std::vector<std::string>& flags) const;
+    [[nodiscard]] std::vector<std::string> host_command(const fs::path& folder, const std::string& architecture,
+                                                        const std::vector<std::string>& flags) const;
     [[nodiscard]] std::vector<std::string> command(const std::vector<std::string>& arguments) const;
     /// All that decides what nvcc makes of an input, but for the input's text.
     [[nodiscard]] std::string describe(std::vector<std::string> arguments) const;

@@ -65,9 +65,9 @@ void probe_again(const Nvcc& nvcc, const Workspace& workspace, const Interface& 
             overrides.emplace_back("-rdc=true");
             unit = "#undef __CUDACC_RDC__\n";
         }
-        write_file(folder / "unit.cu", fmt::format("{}#include \"{}\"\n{}{}", unit, workspace.source().string(),
-                                                   assertions(interface, architecture),
-                                                   separate_probes(interface, architecture, open.separate)));
+        write_file(folder / "unit.cu",
+                   concat(unit, workspace.unit_start(architecture), assertions(interface, architecture),
+                          separate_probes(interface, architecture, open.separate)));
         const Outcome outcome =
             nvcc.to_ptx(folder / "unit.cu", architecture, folder / "unit.ptx", folder / "unit.d", overrides);
         if (outcome.succeeded) {

@@ -1,8 +1,12 @@
 #include "compile/workspace.hpp"
 
+#include "emit/host_code.hpp"
 #include "support/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
 
 namespace cubind::generator {
 namespace {
@@ -29,7 +33,9 @@ void check_nvcc_can_spell(const fs::path& scratch) {
 
 } // namespace
 
-Workspace::Workspace(const Manifest& manifest) : source_index_(manifest.source_index.value_or(0)) {
+Workspace::Workspace(const Manifest& manifest)
+    : source_index_(manifest.source_index.value_or(0)), module_(manifest.name.value),
+      has_host_code_(manifest.host_code) {
     check_nvcc_can_spell(folder());
     const fs::path headers = folder() / "include";
     for (const auto* inputs : {&manifest.headers, &manifest.host_headers}) {
@@ -60,6 +66,37 @@ Workspace::Workspace(const Manifest& manifest) : source_index_(manifest.source_i
     for (const Setting& definition : manifest.definitions) {
         flags_.push_back("-D" + definition.value);
     }
+    if (has_host_code_) {
+        flags_.push_back("-D" + own_source_macro(module_));
+        write_file(headers / (module_ + ".hpp"), fmt::format("#include <{}>\n", own_header_name));
+        write_file(headers / own_header_name,
+                   fmt::format("#pragma once\n#ifdef cubind_is_nvcc\n#include \"../for_nvcc/{0}.hpp\"\n#else\n"
+                               "#include \"../for_parser/{0}.hpp\"\n#endif\n",
+                               module_));
+    }
+}
+
+std::string Workspace::unit_start(const std::string& architecture) const {
+    return fmt::format("{}#include \"{}\"\n",
+                       has_host_code_ ? "#define cubind_is_nvcc\n" + emit_host_code_prelude(module_, architecture) : "",
+                       source_.string());
+}
+
+void Workspace::list_architectures(const std::vector<Architecture>& architectures) {
+    std::set<int> numbers;
+    for (const Architecture& architecture : architectures) {
+        numbers.insert(10 * std::stoi(architecture.name));
+    }
+    flags_.insert(flags_.end(),
+                  {"-U__CUDA_ARCH_LIST__", fmt::format("-D__CUDA_ARCH_LIST__={}", fmt::join(numbers, ","))});
+}
+
+void Workspace::set_header_for_parser(std::string_view text) const {
+    write_file(folder() / "for_parser" / (module_ + ".hpp"), text);
+}
+
+void Workspace::set_header_for_nvcc(std::string_view text) const {
+    write_file(folder() / "for_nvcc" / (module_ + ".hpp"), text);
 }
 
 } // namespace cubind::generator

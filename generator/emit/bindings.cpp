@@ -1,5 +1,6 @@
 #include "emit/constants.hpp"
 #include "emit/emit.hpp"
+#include "emit/host_code.hpp"
 #include "emit/kernels_class.hpp"
 #include "emit/methods.hpp"
 #include "emit/mirrors.hpp"
@@ -17,9 +18,40 @@ constexpr std::string_view header_layout = R"({banner}
 
 #include <cubind/detail/standard.hpp>
 
-#if __cplusplus >= 201703L // An older standard gets one error, from the header above.
+#ifdef {own_source} // With HOST_CODE, the module's source gets a version that takes its own types.
+#include <{own_header}>
+#elif __cplusplus >= 201703L // An older standard gets one error, from the header above.
 
-#include <cubind/bindings/kernels.hpp>
+{declarations}/// Defined by {module}.images.cpp, if that was generated together with this file.
+CUBIND_LINKAGE extern const cubind::bindings::Code {code};
+
+// So a stale copy of this header fails to link, wherever it is included.
+#pragma GCC diagnostic ignored "-Wattributes"
+__attribute__((used, retain)) static const auto* const cubind_images_in_use = &{code};
+
+}} // namespace {scope}
+
+{restore_warnings}
+#endif
+)";
+
+constexpr std::string_view own_header_layout = R"(#include <cubind/bindings/own_types.hpp>
+
+#define CUBIND_HAS_OWN_BINDINGS
+
+{declarations}
+}} // namespace {scope}
+
+{restore_warnings})";
+
+constexpr std::string_view restore_warnings = R"(#ifdef __NVCC__
+#pragma nv_diagnostic pop
+#endif
+#pragma GCC diagnostic pop
+)";
+
+/// It leaves the module's namespace open.
+constexpr std::string_view declarations_layout = R"(#include <cubind/bindings/kernels.hpp>
 
 {includes}
 // Names and types are the kernels' own, whatever the host's warnings think of them.
@@ -28,6 +60,10 @@ constexpr std::string_view header_layout = R"({banner}
 #pragma GCC diagnostic ignored "-Winvalid-offsetof"
 #pragma GCC diagnostic ignored "-Wpedantic"
 #pragma GCC diagnostic ignored "-Wshadow"
+#ifdef __NVCC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1427 // offsetof in a class with bases
+#endif
 
 // Each program and shared library keeps this module to itself, so that another one of the same name is never called in
 // its place. Define {export_macro} everywhere to have a shared library export it.
@@ -73,21 +109,6 @@ private:
 {member}}};
 
 {kernels})";
-
-constexpr std::string_view header_ending =
-    R"(/// Defined by {module}.images.cpp, if that was generated together with this file.
-CUBIND_LINKAGE extern const cubind::bindings::Code {code};
-
-// So a stale copy of this header fails to link, wherever it is included.
-#pragma GCC diagnostic ignored "-Wattributes"
-__attribute__((used, retain)) static const auto* const cubind_images_in_use = &{code};
-
-}} // namespace {scope}
-
-#pragma GCC diagnostic pop
-
-#endif
-)";
 
 constexpr std::string_view source_layout = R"({banner}
 #include "{module}.hpp"
@@ -189,6 +210,32 @@ std::string emit_tables(const Interface& interface, const HostNames& names) {
                               string_literal(interface.module), globals.empty() ? "{}" : "cubind_globals");
 }
 
+std::string emit_declarations(const Interface& interface, const HostNames& names, Reader reader) {
+    const std::vector<Family> families = families_of(interface);
+    // With hundreds of kernels, such parts are most of what the generator adds to nvcc's time.
+    Methods methods;
+    std::string kernels;
+    const std::vector<std::function<void()>> parts{
+        [&] { methods = emit_methods(interface, names); },
+        [&] { kernels = emit_kernels_class(interface, families, names, reader); },
+    };
+    in_parallel(parts.size(), [&](std::size_t i) { parts[i](); });
+
+    const bool has_bases = !methods.bases.empty();
+    return fmt::format(
+        fmt::runtime(declarations_layout), fmt::arg("module", interface.module),
+        fmt::arg("scope", interface.cpp_namespace),
+        fmt::arg("export_macro", "CUBIND_EXPORT_" + identifier_from(interface.module)),
+        fmt::arg("includes", emit_includes(interface, names)), fmt::arg("mirrors", emit_mirrors(interface, names)),
+        fmt::arg("constants", emit_constants(interface, names)),
+        fmt::arg("tags", emit_tags(interface, families, names)),
+        fmt::arg("kernels_name", kernels_class_name(families, names)), fmt::arg("kernels", kernels),
+        fmt::arg("globals", emit_globals(interface, names)), fmt::arg("methods", methods.own),
+        fmt::arg("bases", methods.bases), fmt::arg("inherits", has_bases ? " : public " + methods.last_base : ""),
+        fmt::arg("holder", has_bases ? methods.last_base : "module_"),
+        fmt::arg("member", has_bases ? "" : "\n    cubind::bindings::Module module_;\n"));
+}
+
 } // namespace
 
 std::string banner() {
@@ -196,40 +243,32 @@ std::string banner() {
                        bindings_format);
 }
 
+std::string emit_own_header(const Interface& interface, Reader reader) {
+    return fmt::format(fmt::runtime(own_header_layout),
+                       fmt::arg("declarations", emit_declarations(interface, HostNames(interface), reader)),
+                       fmt::arg("scope", interface.cpp_namespace), fmt::arg("restore_warnings", restore_warnings));
+}
+
 Bindings emit_bindings(const Interface& interface, const std::vector<Image>& images) {
     const HostNames names(interface);
-    const std::vector<Family> families = families_of(interface);
-    const auto module = fmt::arg("module", interface.module);
-    const auto scope = fmt::arg("scope", interface.cpp_namespace);
-
-    // With hundreds of kernels, these parts are most of what the generator adds to nvcc's time.
     Bindings bindings;
-    Methods methods;
-    std::string kernels;
+    std::string declarations;
     std::string tables;
     const std::vector<std::function<void()>> parts{
-        [&] { methods = emit_methods(interface, names); },
-        [&] { kernels = emit_kernels_class(interface, families, names); },
+        [&] { declarations = emit_declarations(interface, names, Reader::Anyone); },
         [&] { tables = emit_tables(interface, names); },
         [&] { bindings.json = emit_json(interface, names, images); },
     };
     in_parallel(parts.size(), [&](std::size_t i) { parts[i](); });
 
-    const bool has_bases = !methods.bases.empty();
-    bindings.header = fmt::format(
-        fmt::runtime(header_layout), fmt::arg("banner", banner()),
-        fmt::arg("export_macro", "CUBIND_EXPORT_" + identifier_from(interface.module)),
-        fmt::arg("includes", emit_includes(interface, names)), scope,
-        fmt::arg("mirrors", emit_mirrors(interface, names)), fmt::arg("constants", emit_constants(interface, names)),
-        fmt::arg("tags", emit_tags(interface, families, names)),
-        fmt::arg("kernels_name", kernels_class_name(families, names)), fmt::arg("kernels", kernels),
-        fmt::arg("globals", emit_globals(interface, names)), module, fmt::arg("methods", methods.own),
-        fmt::arg("bases", methods.bases), fmt::arg("inherits", has_bases ? " : public " + methods.last_base : ""),
-        fmt::arg("holder", has_bases ? methods.last_base : "module_"),
-        fmt::arg("member", has_bases ? "" : "\n    cubind::bindings::Module module_;\n"));
-    bindings.code_variable = "images_for_bindings_" + sha256(bindings.header + tables).substr(0, 16);
+    bindings.code_variable = "images_for_bindings_" + sha256(declarations + tables).substr(0, 16);
+    const auto module = fmt::arg("module", interface.module);
+    const auto scope = fmt::arg("scope", interface.cpp_namespace);
     const auto code = fmt::arg("code", bindings.code_variable);
-    bindings.header += fmt::format(fmt::runtime(header_ending), module, code, scope);
+    bindings.header =
+        fmt::format(fmt::runtime(header_layout), fmt::arg("banner", banner()), module, scope, code,
+                    fmt::arg("own_source", own_source_macro(interface.module)), fmt::arg("own_header", own_header_name),
+                    fmt::arg("declarations", declarations), fmt::arg("restore_warnings", restore_warnings));
     bindings.source = fmt::format(fmt::runtime(source_layout), fmt::arg("banner", banner()), module, scope,
                                   fmt::arg("tables", tables), fmt::arg("checks", emit_load_checks(interface)), code);
     return bindings;

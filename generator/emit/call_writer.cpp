@@ -1,5 +1,6 @@
 #include "emit/call_writer.hpp"
 
+#include "emit/host_code.hpp"
 #include "emit/methods.hpp"
 #include "support/cpp_names.hpp"
 #include "support/text.hpp"
@@ -91,6 +92,16 @@ bool CallWriter::has_rival(std::size_t parameter, const Kernel& overload) const 
 }
 
 std::string CallWriter::checked_type(std::size_t parameter) const {
+    const std::string type = checked_type_for_anyone(parameter);
+    const bool may_be_mirror =
+        !choices_[parameter].tag.empty() ||
+        mirror_in(kernel_.parameters[parameter].type, context_.interface.declarations) != nullptr;
+    return context_.reader != Reader::Anyone && may_be_mirror && !type.empty()
+               ? fmt::format("::cubind::bindings::OrOwn<{}>", type)
+               : type;
+}
+
+std::string CallWriter::checked_type_for_anyone(std::size_t parameter) const {
     if (!choices_[parameter].tag.empty()) {
         return fmt::format("::cubind::bindings::Parameter<{}, {}>", choices_[parameter].tag, parameter);
     }

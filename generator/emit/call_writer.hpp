@@ -4,12 +4,23 @@
 
 namespace cubind::generator {
 
+/// Who includes the header that is being written.
+enum class Reader : std::uint8_t {
+    Anyone,
+    /// The source of a `HOST_CODE` module, which may pass its own types in place of their mirrors.
+    OwnSource,
+    /// The same, while only its device code is wanted. It is not yet known which instances are bound, so a call of
+    /// any instance compiles.
+    OwnSourceDraft,
+};
+
 /// What every method of `Kernels` is written in.
 struct CallContext {
     const Interface& interface;
     const HostNames& names;
     /// The names in the class, which hide types of the same name.
     std::set<std::string> members;
+    Reader reader = Reader::Anyone;
 };
 
 /// Writes one method of `Kernels`. Each parameter starts as the checked type for the kernel's, and can then be changed.
@@ -45,7 +56,9 @@ private:
         std::string given_as{};
     };
 
+    /// Empty if the parameter is declared as the kernel has it.
     [[nodiscard]] std::string checked_type(std::size_t parameter) const;
+    [[nodiscard]] std::string checked_type_for_anyone(std::size_t parameter) const;
 
     const CallContext& context_;
     const Kernel& kernel_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emit/host_names.hpp"
+#include "emit/call_writer.hpp"
 #include "interface/image.hpp"
 
 namespace cubind::generator {
@@ -22,13 +22,16 @@ struct Bindings {
 
 [[nodiscard]] Bindings emit_bindings(const Interface& interface, const std::vector<Image>& images = {});
 
+/// The header that the source of a `HOST_CODE` module gets when it includes its own bindings.
+[[nodiscard]] std::string emit_own_header(const Interface& interface, Reader reader);
+
 /// Resources change with every edit to a kernel's body, so the bindings leave them out.
 [[nodiscard]] std::string emit_json(const Interface& interface, const HostNames& names,
                                     const std::vector<Image>& images,
                                     const std::function<KernelResources(std::size_t)>& resources_of = {});
 
 [[nodiscard]] std::string emit_images(const Interface& interface, const std::vector<Image>& images,
-                                      const std::string& code_variable);
+                                      const std::string& code_variable, bool has_host_code = false);
 
 /// The first line of each C++ file.
 [[nodiscard]] std::string banner();

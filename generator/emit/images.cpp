@@ -1,5 +1,6 @@
 #include "emit/emit.hpp"
 #include "emit/facts.hpp"
+#include "emit/host_code.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -9,7 +10,7 @@ namespace {
 
 constexpr std::string_view images_layout = R"({banner}
 #include <cubind/bindings/code.hpp>
-
+{glue}
 #pragma GCC diagnostic ignored "-Woverlength-strings"
 
 namespace {{
@@ -22,7 +23,7 @@ const cubind::bindings::Image cubind_images[] = {{
 
 namespace {scope} {{
 extern const cubind::bindings::Code {code};
-const cubind::bindings::Code {code}{{::cubind_images, {count}}};
+const cubind::bindings::Code {code}{{::cubind_images, {count}{ending}}};
 }} // namespace {scope}
 )";
 
@@ -38,8 +39,8 @@ std::string byte_array(const std::string& name, std::string_view bytes) {
 
 } // namespace
 
-std::string emit_images(const Interface& interface, const std::vector<Image>& images,
-                        const std::string& code_variable) {
+std::string emit_images(const Interface& interface, const std::vector<Image>& images, const std::string& code_variable,
+                        bool has_host_code) {
     std::string data;
     std::string rows;
     FactTables facts;
@@ -65,7 +66,9 @@ std::string emit_images(const Interface& interface, const std::vector<Image>& im
     return fmt::format(fmt::runtime(images_layout), fmt::arg("banner", banner()), fmt::arg("data", data),
                        fmt::arg("facts", facts.text()), fmt::arg("rows", rows),
                        fmt::arg("scope", interface.cpp_namespace), fmt::arg("code", code_variable),
-                       fmt::arg("count", count));
+                       fmt::arg("count", count),
+                       fmt::arg("glue", has_host_code ? "\n" + emit_host_code_glue(interface) : ""),
+                       fmt::arg("ending", has_host_code ? ", nullptr, nullptr, &::cubind_host_code" : ""));
 }
 
 } // namespace cubind::generator

@@ -44,6 +44,14 @@ std::set<std::string> method_names(const std::vector<Family>& families) {
     return names;
 }
 
+/// For `Reader::OwnSourceDraft`.
+std::string method_for_any_arguments(const std::string& head, const std::string& condition, const std::string& name) {
+    return fmt::format(
+        "    template <{}, class... cubind_Given>\n    ::std::enable_if_t<{}, ::cubind::GraphNode>\n"
+        "    {}(const ::cubind::Queue&, const ::cubind::LaunchConfig&, cubind_Given&&...) const {{ return {{}}; }}\n",
+        head, condition, name);
+}
+
 /// The instances of a family that one member template serves. Only a pack gives a family more than one such group.
 using Group = std::vector<const Family::Member*>;
 
@@ -196,11 +204,13 @@ private:
         if (!family_.parameters.back().is_pack) {
             head.emplace_back("int&...");
         }
-        return fmt::format(
-            "    template <{}, class {} = {}>\n    ::std::enable_if_t<::cubind::bindings::is_missing<{}>>\n"
-            "    {}(const ::cubind::Queue&, const ::cubind::LaunchConfig&, ...) const = delete; // "
-            "Not in EXPORTS.\n",
-            join(head, ", "), call.claim("AddToExports"), tag, tag, family_.name);
+        head.push_back(fmt::format("class {} = {}", call.claim("AddToExports"), tag));
+        const std::string condition = fmt::format("::cubind::bindings::is_missing<{}>", tag);
+        return context_.reader == Reader::OwnSourceDraft
+                   ? method_for_any_arguments(join(head, ", "), condition, family_.name)
+                   : fmt::format("    template <{}>\n    ::std::enable_if_t<{}>\n    {}(const ::cubind::Queue&, const "
+                                 "::cubind::LaunchConfig&, ...) const = delete; // Not in EXPORTS.\n",
+                                 join(head, ", "), condition, family_.name);
     }
 
     const CallContext& context_;
@@ -240,8 +250,11 @@ std::string emit_calls(const CallContext& context, const std::vector<Family>& fa
         }
     }
     std::string text;
-    for (const Family& family : families) {
+    for (std::set<std::string> drafted; const Family& family : families) {
         if (!family.parameters.empty()) {
+            if (context.reader == Reader::OwnSourceDraft && drafted.insert(family.name).second) {
+                text += method_for_any_arguments("int&...", "true", family.name);
+            }
             // Among overloads, C++ might not choose the one that a deduction here would.
             const bool may_deduce = !plain.contains(family.name) && templates[family.name].size() == 1;
             text += "\n" + TemplateWriter(context, family).write(may_deduce);
@@ -266,9 +279,9 @@ std::string kernels_class_name(const std::vector<Family>& families, const HostNa
     return usable_name("Kernels", taken);
 }
 
-std::string emit_kernels_class(const Interface& interface, const std::vector<Family>& families,
-                               const HostNames& names) {
-    CallContext context{interface, names, method_names(families)};
+std::string emit_kernels_class(const Interface& interface, const std::vector<Family>& families, const HostNames& names,
+                               Reader reader) {
+    CallContext context{interface, names, method_names(families), reader};
     const std::string name = kernels_class_name(families, names);
     context.members.insert(name);
     const auto unhidden = [&](const std::string& type) {

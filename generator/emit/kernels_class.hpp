@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emit/call_writer.hpp"
 #include "emit/families.hpp"
 
 namespace cubind::generator {
@@ -9,6 +10,6 @@ namespace cubind::generator {
 
 /// The class that has one method for each kernel.
 [[nodiscard]] std::string emit_kernels_class(const Interface& interface, const std::vector<Family>& families,
-                                             const HostNames& names);
+                                             const HostNames& names, Reader reader);
 
 } // namespace cubind::generator

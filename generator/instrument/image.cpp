@@ -11,7 +11,6 @@
 #include <cstdlib>
 
 namespace cubind::generator {
-namespace {
 
 KernelNotes notes_on(const ptx::Program& program, const ptx::DefinedFunction& kernel) {
     KernelNotes notes{std::string(kernel.symbol), {}, analysis::facts_of(program, kernel.symbol, {})};
@@ -25,8 +24,6 @@ KernelNotes notes_on(const ptx::Program& program, const ptx::DefinedFunction& ke
     }
     return notes;
 }
-
-} // namespace
 
 InstrumentedImage instrument_image(const std::string& text, const std::map<std::string, Resources>& /*resources*/) {
     const ptx::Program program(text);

@@ -1,9 +1,13 @@
 #pragma once
 
 #include "common/object_notes.hpp"
+#include "common/ptx/program.hpp"
 #include "interface/image.hpp"
 
 namespace cubind::generator {
+
+/// Its parameters have no names yet.
+[[nodiscard]] common::KernelNotes notes_on(const ptx::Program& program, const ptx::DefinedFunction& kernel);
 
 struct InstrumentedImage {
     std::string ptx;

@@ -202,6 +202,27 @@ void complete_sources(Manifest& manifest) {
     }
 }
 
+void check_host_code(const Manifest& manifest) {
+    const auto refuse = [&](std::string_view problem, const std::string& cure) {
+        throw Failure(manifest.name.place,
+                      fmt::format("module '{}' cannot have HOST_CODE, since it {}", manifest.name.value, problem),
+                      {cure});
+    };
+    if (manifest.jit) {
+        refuse("is JIT, and <<<>>> launches only code that was compiled with the program", "drop one of the two");
+    }
+    if (manifest.relocatable) {
+        refuse("is relocatable, and its host code would need a device link of its own",
+               "give it one source that #includes the others, without RELOCATABLE or -rdc=true");
+    }
+    if (manifest.sources.size() > 1) {
+        refuse("has several sources", "declare a module for each source");
+    }
+    if (std::ranges::count(manifest.headers, manifest.name.value + ".hpp", &Input::name) != 0) {
+        refuse("has a header with the name of the generated one", "rename the module or the header");
+    }
+}
+
 } // namespace
 
 void complete(Manifest& manifest) {
@@ -217,6 +238,9 @@ void complete(Manifest& manifest) {
     std::for_each(manifest.nvcc_args.begin(), manifest.nvcc_args.end(), check_nvcc_arg);
     if (manifest.checked) {
         complete_checked(manifest);
+    }
+    if (manifest.host_code) {
+        check_host_code(manifest);
     }
     static_cast<void>(parse_exports(manifest.exports));
     static_cast<void>(parse_constants(manifest.constants));

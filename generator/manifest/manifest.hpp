@@ -50,6 +50,8 @@ struct Manifest {
     std::vector<Setting> forms;
     bool jit = false;
     bool checked = false;
+    /// Whether the source's own host code is compiled too, into an object that has the module's device code.
+    bool host_code = false;
     /// Whether to write a folder that Python imports, too.
     bool python = false;
     /// Whether it is compiled with PyTorch's headers and flags.

@@ -28,9 +28,12 @@ struct Switch {
     bool Manifest::* member;
 };
 
-inline constexpr std::array switches{Switch{"relocatable", &Manifest::relocatable}, Switch{"jit", &Manifest::jit},
-                                     Switch{"checked", &Manifest::checked}, Switch{"python", &Manifest::python},
-                                     Switch{"torch", &Manifest::torch}};
+inline constexpr std::array switches{Switch{"relocatable", &Manifest::relocatable},
+                                     Switch{"jit", &Manifest::jit},
+                                     Switch{"checked", &Manifest::checked},
+                                     Switch{"python", &Manifest::python},
+                                     Switch{"torch", &Manifest::torch},
+                                     Switch{"host_code", &Manifest::host_code}};
 
 /// Null if no switch has that name.
 [[nodiscard]] bool Manifest::* switch_named(std::string_view name);

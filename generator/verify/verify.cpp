@@ -1,5 +1,6 @@
 #include "verify/verify.hpp"
 
+#include "emit/host_code.hpp"
 #include "support/text.hpp"
 #include "verify/kernel_code.hpp"
 #include "verify/layouts.hpp"
@@ -39,7 +40,7 @@ void skip_missed_kernels(Interface& interface, const Compiled& code, const Place
     for (const auto& [symbol, entry] : code.ptx.entries) {
         const auto [name, is_template_instance] = demangle(symbol);
         // A template that libclang missed would not have been bound anyway.
-        if (!is_template_instance && seen.insert(last_part(name)).second) {
+        if (!is_template_instance && !name.starts_with(host_code_prefix) && seen.insert(last_part(name)).second) {
             const std::string reason = fmt::format("nvcc found a kernel '{}' for architecture {} that libclang did not",
                                                    name, code.architecture.name);
             interface.seen_kernels.push_back(name);

@@ -33,6 +33,7 @@
 #define CUBIND_CLAUSE_forms(...) (forms, 1, #__VA_ARGS__)
 #define CUBIND_CLAUSE_jit(...) (jit, 1, __VA_ARGS__)
 #define CUBIND_CLAUSE_checked(...) (checked, 1, __VA_ARGS__)
+#define CUBIND_CLAUSE_host_code(...) (host_code, 1, __VA_ARGS__)
 #define CUBIND_CLAUSE_python(...) (python, 1, __VA_ARGS__)
 #define CUBIND_CLAUSE_torch(...) (torch, 1, __VA_ARGS__)
 #define CUBIND_CLAUSE_in_namespace(...) (in_namespace, 1, #__VA_ARGS__)

@@ -4,7 +4,8 @@ add_library(cubind::instrument ALIAS cubind_instrument)
 _cubind_own_target(cubind_instrument)
 set(calls graph_calls.cpp launch_calls.cpp wait_calls.cpp)
 # One group, so that any wrapped call brings in the function that objects register with.
-_cubind_add_group(cubind_instrument instrument host_kernels.cpp host_launch.cpp noted_module.cpp reporting.cpp ${calls})
+_cubind_add_group(cubind_instrument instrument host_code.cpp host_kernels.cpp host_launch.cpp noted_module.cpp reporting.cpp
+    ${calls})
 target_include_directories(cubind_instrument PRIVATE .. ../..)
 target_link_libraries(cubind_instrument PRIVATE cubind::cubind "$<BUILD_INTERFACE:cubind::toolkit_headers>")
 # Its users keep their own standard.

@@ -71,12 +71,12 @@ Kernel& load_kernel(CUfunction plain, const std::vector<HostKernels::Registratio
     CUmodule native = nullptr;
     check(runtime_only_entry<PFN_cuFuncGetModule_v11000>("cuFuncGetModule", 11000)(&native, plain), "find its module");
     for (const auto& [code, symbol] : registrations) {
-        const Ref<ModuleState> module = code->load != nullptr
-                                            ? code->load(*device, native)
-                                            : borrowed_module(*device, native, code, [&, &notes = *code] {
-                                                  return load_noted_module(*device, native, {notes.notes, notes.size});
-                                              });
-        if (Kernel* kernel = module ? kernel_with_symbol(*module, symbol) : nullptr) {
+        const auto load = [&, &notes = *code] { return load_noted_module(*device, native, {notes.notes, notes.size}); };
+        const Ref<ModuleState> module =
+            code->bindings != nullptr
+                ? Ref<ModuleState>(&Access::state(code->bindings(Context::create(device->ordinal()))))
+                : borrowed_module(*device, native, code, load);
+        if (Kernel* kernel = module && module->native() == native ? kernel_with_symbol(*module, symbol) : nullptr) {
             kernel->launched->prepare(0);
             return *kernel;
         }
@@ -131,6 +131,13 @@ HostKernel find_host_kernel(const void* function) {
     }
     lock.unlock();
     return find_slowly(entry);
+}
+
+const CarriedCode* code_of(const void* function) {
+    HostKernels& all = host_kernels();
+    const std::shared_lock lock(all.mutex);
+    const auto known = all.entries.find(function);
+    return known != all.entries.end() ? known->second->registrations.front().code : nullptr;
 }
 
 void add_handle(const void* handle, const void* function) {

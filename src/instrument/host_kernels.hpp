@@ -21,8 +21,8 @@ struct CarriedCode {
     /// As in `common/object_notes.hpp`.
     const char* notes;
     std::size_t size;
-    /// Null unless the object has bindings in place of notes. It gives null for a `CUmodule` that has other code.
-    Ref<ModuleState> (*load)(Device& device, CUmodule native);
+    /// Null unless it is the object of a `HOST_CODE` module. Its notes then have only the kernels with no bindings.
+    RawModule (*bindings)(const Context& context);
 };
 
 /// One kernel in one context.
@@ -35,6 +35,9 @@ struct HostKernel {
 /// The kernel behind a host function or a `cudaKernel_t`, in the CUDA runtime's current context. It is empty if the
 /// call is to be left to the runtime: its object was not instrumented, or the runtime cannot load it.
 [[nodiscard]] HostKernel find_host_kernel(const void* function);
+
+/// What the first object that registered this host function carries, or null.
+[[nodiscard]] const CarriedCode* code_of(const void* function);
 
 /// From now on, `handle` stands for the host function too.
 void add_handle(const void* handle, const void* function);

@@ -2,6 +2,7 @@
 
 #include "check/checked_module.hpp"
 #include "common/object_notes.hpp"
+#include "module/image_choice.hpp"
 
 namespace cubind::detail {
 namespace {
@@ -55,11 +56,37 @@ public:
             attach_checks(*this, kernels, notes.plan);
         }
     }
+
+    NotedModule(Device& device, CUmodule borrowed, common::ImageNotes others, const bindings::Interface& interface,
+                const bindings::Image& image)
+        : NotedInterface(std::move(others)),
+          ModuleState(device, std::string(interface.name),
+                      {image.kind == bindings::ImageKind::Cubin ? ArtifactKind::Cubin : ArtifactKind::PtxJit,
+                       image.architecture, notes.tier, image.sha256},
+                      borrowed) {
+        for (KernelInfo& kernel : kernels) {
+            kernel.architectures = image.architecture;
+        }
+        kernels.insert(kernels.begin(), interface.kernels.begin(), interface.kernels.end());
+        facts.insert(facts.begin(), image.facts, image.facts + interface.kernels.size());
+        // An image lists its kernels' symbols, and then its variables'.
+        std::string lines = image.symbols;
+        std::size_t end = 0;
+        for (std::size_t i = 0; i < interface.kernels.size(); ++i) {
+            end = lines.find('\n', end) + 1;
+        }
+        symbols = std::move(lines.insert(end, symbols));
+        const std::string_view plan = bind({interface.name, kernels, interface.globals}, symbols, facts.data());
+        if (!plan.empty()) {
+            attach_checks(*this, kernels, plan);
+        }
+    }
 };
 
 } // namespace
 
-Ref<ModuleState> load_noted_module(Device& device, CUmodule native, std::string_view notes) {
+Ref<ModuleState> load_noted_module(Device& device, CUmodule native, std::string_view notes,
+                                   const GeneratedCode* generated) {
     std::optional<std::vector<common::ImageNotes>> images = common::read_notes(notes);
     if (!images) {
         fail(ErrorCode::LoadFailed, "another release of cubind compiled it; compile it again");
@@ -70,7 +97,14 @@ Ref<ModuleState> load_noted_module(Device& device, CUmodule native, std::string_
     });
     for (common::ImageNotes& image : *images) {
         if (CUfunction found = nullptr; driver().module_get_function(&found, native, image.signature.c_str()).ok()) {
-            return Ref<ModuleState>(new NotedModule(device, native, std::move(image)));
+            if (generated == nullptr) {
+                return Ref<ModuleState>(new NotedModule(device, native, std::move(image)));
+            }
+            const std::string architecture = image.signature.substr(image.signature.rfind('_') + 1);
+            const bindings::Image& loaded = *fitting_images(generated->interface.name, generated->images,
+                                                            device.info().capability, {}, architecture)
+                                                 .front();
+            return Ref<ModuleState>(new NotedModule(device, native, std::move(image), generated->interface, loaded));
         }
     }
     return {};

@@ -12,13 +12,16 @@ namespace {
 using detail::Access;
 using detail::ModuleState;
 
-detail::Ref<ModuleState> load_embedded(detail::ContextState& context, const Interface& interface, const Code& code,
-                                       const LoadOptions& options) {
+void refuse_jit_options(const Interface& interface, const LoadOptions& options) {
     if (!options.definitions.empty() || !options.source_file.empty()) {
         detail::fail(ErrorCode::Unsupported,
                      options.source_file.empty() ? "cannot add definitions to " : "cannot reload ", interface.name,
                      ", which was compiled at build time; declare it with JIT");
     }
+}
+
+detail::Ref<ModuleState> load_embedded(detail::ContextState& context, const Interface& interface, const Code& code,
+                                       const LoadOptions& options) {
     const std::vector<const Image*> images =
         detail::fitting_images(interface.name, {code.images, code.image_count}, context.device->info().capability,
                                context.profile, options.architecture);
@@ -32,9 +35,16 @@ detail::Ref<ModuleState> load_embedded(detail::ContextState& context, const Inte
 } // namespace
 
 Module::Module(const Context& context, const Interface& interface, const Code& code, const LoadOptions& options)
-    : raw_(code.source != nullptr
-               ? code.load_source(context, interface, *code.source, options)
-               : RawModule(context, load_embedded(Access::state(context), interface, code, options))) {}
+    : raw_([&] {
+          if (code.source != nullptr) {
+              return code.load_source(context, interface, *code.source, options);
+          }
+          refuse_jit_options(interface, options);
+          // The CUDA runtime knows nothing of a fake device, which takes the images as those of any module.
+          return code.host_code != nullptr && !detail::driver_in_use().is_fake
+                     ? code.host_code->load(context, interface, code, options)
+                     : RawModule(context, load_embedded(Access::state(context), interface, code, options));
+      }()) {}
 
 [[gnu::flatten]] NewNode Module::submit(std::size_t kernel, const Queue& queue, const LaunchConfig& config,
                                         Arguments arguments) const {

@@ -196,8 +196,9 @@ void ModuleState::index_names() {
     by_symbol_.clear();
     by_source_name_.clear();
     for (const std::string& symbol : kernel_symbols()) {
-        // A `JIT` module still has the kernels that checked its layouts.
-        if (is_for_checks(symbol) || symbol.starts_with("cubind_probe") || is_of_device_runtime(symbol)) {
+        // A `JIT` module still has the kernels that checked its layouts, and `HOST_CODE` adds two empty ones.
+        if (is_for_checks(symbol) || symbol.starts_with("cubind_probe") || symbol.starts_with("cubind_host_code_") ||
+            is_of_device_runtime(symbol)) {
             continue;
         }
         // Several sources may have a header's kernel.

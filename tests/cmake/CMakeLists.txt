@@ -75,6 +75,7 @@ add_script_test(package.makefile makefile)
 add_script_test(cmake.checked_in checked_in)
 add_script_test(cmake.arguments arguments)
 add_script_test(cmake.host_headers host_headers)
+add_script_test(cmake.host_code host_code)
 set_tests_properties(package.find_package package.add_subdirectory package.fetch_content cmake.rebuilds_with_ninja
     cmake.rebuilds_with_make cmake.features cmake.checked_in cmake.arguments cmake.host_headers
-    cmake.habits cmake.targets package.makefile PROPERTIES FIXTURES_REQUIRED package)
+    cmake.host_code cmake.habits cmake.targets package.makefile PROPERTIES FIXTURES_REQUIRED package)

@@ -22,7 +22,7 @@ second)"),
         host_headers("t.hpp"), include_directories("inc"), definitions("N=4", "S=\"a,b\"",),
         exports(k<float, (1 > 2)> as x, blur(float*, int) as y, fill_*, !debug_*, "unix", "m<1, 2> as z",),
         architectures("80", "90a"), nvcc_args("--std=c++20"), nvrtc_args("-G"), forms(on, "launch"),
-        jit(), checked(), in_namespace(a :: b),
+        jit(), checked(), host_code(), in_namespace(a :: b),
     ))dsl");
     const generator::Manifest manifest = read(GENERATE(false, true) ? from_windows(text) : text).manifest;
     const generator::Input source = manifest.sources.at(0);
@@ -45,6 +45,7 @@ second)"),
     CHECK(values_of(manifest.forms) == Strings{"on", "launch"});
     CHECK(manifest.jit);
     CHECK(manifest.checked);
+    CHECK(manifest.host_code);
     CHECK(manifest.cpp_namespace.value == "a::b");
 }
 

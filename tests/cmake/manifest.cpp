@@ -61,6 +61,17 @@ TEST_CASE_METHOD(Json, "a manifest may have several sources, and be relocatable"
     CHECK_CONTAINS(refusal_of(R"({"source": "a.cu", "sources": ["b.cu"]})"), "'source' or 'sources', not both");
 }
 
+TEST_CASE_METHOD(Json, "host code is refused where it has no meaning") {
+    const auto [keys, reason] = GENERATE(table<std::string, std::string>({
+        {R"("source": {"text": ""}, "jit": true)", "is JIT"},
+        {R"("source": {"text": ""}, "nvcc_args": ["-rdc=true"])", "is relocatable"},
+        {R"("sources": [{"text": ""}, {"text": ""}])", "has several sources"},
+        {R"("source": {"text": ""}, "headers": {"m.hpp": {"text": ""}})", "has a header with the name"},
+    }));
+    generator::Manifest manifest = read(R"({"name": "m", "host_code": true, )" + keys + "}");
+    CHECK_THROWS_WITH(generator::complete(manifest), Catch::Contains("cannot have HOST_CODE, since it " + reason));
+}
+
 TEST_CASE("a project's flags give architectures, and yield to a module's own") {
     const generator::ProjectFlags flags =
         generator::read_project_flags({"-DA=1 -D B='x y' -gencode arch=compute_80,code=[sm_80,compute_80] -arch sm_90",

@@ -1,4 +1,4 @@
-# The Thrust header needs nvcc, so samples/mixed is its test.
+# The Thrust header needs nvcc, so samples/migration is its test.
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h)
 if(NOT DLPACK_INCLUDE_DIR)
     message(STATUS "No DLPack tests: they need dlpack/dlpack.h")

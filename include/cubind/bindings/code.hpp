@@ -69,12 +69,26 @@ struct Source {
 RawModule compile_and_load(const Context& context, const Interface& interface, const Source& source,
                            const LoadOptions& options);
 
+struct Code;
+
+/// Part of `cubind::instrument`.
+RawModule load_from_host_code(const Context& context, const Interface& interface, const Code& code,
+                              const LoadOptions& options);
+
+/// A `HOST_CODE` module's code is loaded by the CUDA runtime, from the object that has the source's host code.
+struct HostCode {
+    /// The host function of an empty kernel that every image has.
+    void (*anchor)();
+    decltype(&load_from_host_code) load;
+};
+
 struct Code {
     const Image* images = nullptr;
     std::size_t image_count = 0;
     const Source* source = nullptr;
     /// Only `JIT` modules name this function, so only programs that have one link it.
     decltype(&compile_and_load) load_source = nullptr;
+    const HostCode* host_code = nullptr;
 };
 
 } // namespace cubind::bindings

@@ -32,10 +32,25 @@ END
 succeeds "$CUDACXX" -c -arch=sm_90 -Xcompiler=-fPIC both.cu -o both.o
 link=("$CXX" -std=c++20 -shared -fPIC -I "$root/include" both.images.cpp)
 succeeds "$CUBIND" generate --name both --source both.cu --arch 90-virtual
-says "both.cu:3:30: warning: cudaMemcpyToSymbol never reaches the variables of module 'both'" "k.globals().gain()"
+says "both.cu:3:30: warning: cudaMemcpyToSymbol never reaches the variables of module 'both'" HOST_CODE "k.globals().gain()"
 succeeds "${link[@]}"
 fails "${link[@]}" both.o
-says "the source of module both is also compiled into this program" "the export !gain"
+says "the source of module both is also compiled into this program" HOST_CODE "the export !gain"
 succeeds "$CUBIND" generate --name both --source both.cu --arch 90-virtual --export '!gain'
 lacks warning
 succeeds "${link[@]}" both.o
+
+echo "The link cannot tell of a static kernel, so its launch gets a warning. The source can have its bindings with HOST_CODE."
+cat >counts.cu <<'END'
+__device__ int total;
+static __global__ void count() { ++total; }
+void run() { count<<<1, 1>>>(); }
+#ifdef OWN
+#include "counts.hpp"
+#endif
+END
+counts=("$CUBIND" generate --name counts --source counts.cu --arch 90-virtual --out out)
+succeeds "${counts[@]}"
+says "counts.cu:3:19: warning: a launch with <<<>>> never reaches the variables of module 'counts'" HOST_CODE
+fails "${counts[@]}" -DOWN
+says "a source can include its own bindings only with HOST_CODE"

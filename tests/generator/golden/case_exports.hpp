@@ -4,7 +4,9 @@
 
 #include <cubind/detail/standard.hpp>
 
-#if __cplusplus >= 201703L // An older standard gets one error, from the header above.
+#ifdef CUBIND_SOURCE_OF_case_exports // With HOST_CODE, the module's source gets a version that takes its own types.
+#include <cubind_own_bindings.hpp>
+#elif __cplusplus >= 201703L // An older standard gets one error, from the header above.
 
 #include <cubind/bindings/kernels.hpp>
 
@@ -17,6 +19,10 @@
 #pragma GCC diagnostic ignored "-Winvalid-offsetof"
 #pragma GCC diagnostic ignored "-Wpedantic"
 #pragma GCC diagnostic ignored "-Wshadow"
+#ifdef __NVCC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1427 // offsetof in a class with bases
+#endif
 
 // Each program and shared library keeps this module to itself, so that another one of the same name is never called in
 // its place. Define CUBIND_EXPORT_case_exports everywhere to have a shared library export it.
@@ -290,14 +296,17 @@ private:
 };
 
 /// Defined by case_exports.images.cpp, if that was generated together with this file.
-CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_f1f3ddd54a87a84f;
+CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_91881c73e696cba5;
 
 // So a stale copy of this header fails to link, wherever it is included.
 #pragma GCC diagnostic ignored "-Wattributes"
-__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_f1f3ddd54a87a84f;
+__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_91881c73e696cba5;
 
 } // namespace case_exports
 
+#ifdef __NVCC__
+#pragma nv_diagnostic pop
+#endif
 #pragma GCC diagnostic pop
 
 #endif

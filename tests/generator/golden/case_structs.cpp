@@ -111,7 +111,7 @@ Module Module::create(const cubind::Context& context) {
 }
 
 Module Module::create(const cubind::Context& context, const cubind::LoadOptions& options) {
-    return Module({context, cubind_interface, ::case_structs::images_for_bindings_d4c94196cae5ef49, options});
+    return Module({context, cubind_interface, ::case_structs::images_for_bindings_d6bafcc1751633b4, options});
 }
 
 } // namespace case_structs

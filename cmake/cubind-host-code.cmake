@@ -1,0 +1,45 @@
+# What HOST_CODE adds to a module: the object file that the generator makes of the source, and what that links.
+
+# Sets arg_HOST_CODE if the module's MANIFEST or DSL file has the keyword, since the target depends on it. The generator
+# reads the file properly, and refuses a module whose keyword is missed here.
+function(_cubind_find_host_code_keyword name)
+    set(file "${arg_MANIFEST}${arg_DSL}")
+    if(arg_HOST_CODE OR NOT EXISTS "${file}" OR IS_DIRECTORY "${file}")
+        return()
+    endif()
+    file(READ "${file}" text)
+    if(DEFINED arg_MANIFEST)
+        string(JSON found ERROR_VARIABLE ignored GET "${text}" host_code)
+    else()
+        string(REGEX REPLACE "//[^\n]*" "" text "${text}")
+        string(REGEX MATCH "CUDA_MODULE[ \t\r\n]*\\([ \t\r\n]*${name}[ \t\r\n]*,.*" text "${text}")
+        string(REGEX REPLACE "(.)CUDA_MODULE.*" "\\1" text "${text}")
+        string(REGEX MATCH ",[ \t\r\n]*host_code[ \t]*\\(\\)" found "${text}")
+    endif()
+    if(found)
+        set(arg_HOST_CODE TRUE PARENT_SCOPE)
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+    endif()
+endfunction()
+
+function(_cubind_add_host_code name object)
+    set_source_files_properties("${object}" PROPERTIES EXTERNAL_OBJECT TRUE GENERATED TRUE)
+    target_sources(${name} PRIVATE "${object}")
+    set_property(TARGET ${name} PROPERTY _cubind_has_host_code TRUE)
+
+    _cubind_toolkit_folders(folders LIBRARIES)
+    set(runtime cudart_static)
+    if(CMAKE_CUDA_RUNTIME_LIBRARY MATCHES "^(Shared|SHARED|shared)$")
+        set(runtime cudart)
+    endif()
+    find_library(_cubind_runtime_file ${runtime} HINTS ${folders} NO_CACHE)
+    if(NOT _cubind_runtime_file)
+        _cubind_refuse(${name} "HOST_CODE needs the toolkit's library ${runtime}, which is not in: ${folders}")
+    endif()
+    target_link_libraries(${name} PUBLIC cubind::instrument "${_cubind_runtime_file}" ${CMAKE_DL_LIBS} rt)
+
+    # CMake refuses a program with no source, and the module may have all of its code, with main().
+    set(empty "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/cuda_modules/${name}/empty.cpp")
+    file(CONFIGURE OUTPUT "${empty}" CONTENT "")
+    target_sources(${name} INTERFACE "$<BUILD_INTERFACE:$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${empty}>>")
+endfunction()
