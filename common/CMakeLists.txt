@@ -14,6 +14,7 @@ _cubind_add_group(cubind_common common
     text.cpp
     ptx/access.cpp
     ptx/body.cpp
+    ptx/overlap.cpp
     ptx/program.cpp
     ptx/syntax.cpp)
 _cubind_add_group(cubind_common analysis

@@ -117,13 +117,19 @@ _cubind_add_group(cubind launch
     record/capture_scope.cpp
     record/captured_content.cpp
     record/data_order.cpp
+    record/deferred_call.cpp
+    record/foreign.cpp
     record/foreign_cache.cpp
     record/log_nodes.cpp
+    record/overlap.cpp
     record/recorder.cpp
+    record/user_call.cpp
     record/work_log.cpp)
 _cubind_add_group(cubind replay
     replay/device_patched_graph.cpp
+    replay/direct_runs.cpp
     replay/explain.cpp
+    replay/overlap_trial.cpp
     replay/patch_choice.cpp
     replay/replay.cpp
     replay/sequence.cpp)
@@ -131,6 +137,7 @@ _cubind_add_group(cubind jit
     jit/arguments.cpp
     jit/cache.cpp
     jit/compile.cpp
+    jit/edited_code.cpp
     jit/embedded.cpp
     jit/files.cpp
     jit/includes.cpp

@@ -1,6 +1,7 @@
 #include "common/analysis/control_flow.hpp"
 
 #include "common/analysis/facts.hpp"
+#include "common/ptx/overlap.hpp"
 
 #include <numeric>
 #include <set>
@@ -35,6 +36,9 @@ std::vector<Block> split_into_blocks(const KernelCode& code, Expressions& budget
             blocks.push_back({i, i});
         }
         blocks.back().past = i + 1;
+        if (ptx::is_prologue_branch(statement)) {
+            continue;
+        }
         const bool is_guarded = !statement.guard.empty();
         if (statement.is_one_of({"bra", "ret", "exit", "trap"}) || statement.callee() == "__assertfail") {
             blocks.back().out = {{0, ControlFlow::end, is_guarded ? When::IfGuarded : When::Always}};

@@ -4,6 +4,7 @@
 #include "common/analysis/parameter_uses.hpp"
 #include "common/analysis/reaches.hpp"
 #include "common/analysis/step.hpp"
+#include "common/ptx/overlap.hpp"
 #include "common/text.hpp"
 
 #include <bit>
@@ -84,6 +85,7 @@ Facts facts_of(const ptx::Program& program, std::string_view kernel, const Decla
     for (const ptx::DefinedFunction* callee : program.functions_named_by(*function)) {
         read_function(program, ptx::Body(*callee), declared, facts);
     }
+    facts.waits_first = facts.waits && ptx::waits_first(program, *function, code.body);
     if (code.is_understood) {
         facts.parameters = parameter_uses(code);
         add_reaches(code, facts);

@@ -21,6 +21,7 @@ struct Facts {
     std::vector<bindings::ParameterFacts> parameters{};
     std::vector<bindings::Step> steps{};
     std::vector<bindings::Reach> reaches{};
+    bool waits_first = false;
     /// The names that the reaches point to.
     std::vector<std::shared_ptr<const std::string>> names{};
 
@@ -33,7 +34,8 @@ struct Facts {
                 uses_variables,
                 {parameters.data(), parameters.size()},
                 {steps.data(), steps.size()},
-                {reaches.data(), reaches.size()}};
+                {reaches.data(), reaches.size()},
+                waits_first};
     }
 };
 

@@ -1,5 +1,6 @@
 #include "compile/compile.hpp"
 
+#include "common/ptx/overlap.hpp"
 #include "compile/depfile.hpp"
 #include "emit/probe_kernels.hpp"
 #include "emit/wrapper.hpp"
@@ -81,6 +82,7 @@ Compiled compile_one(const Nvcc& nvcc, const Workspace& workspace, const Interfa
     if (is_draft && is_draft(compiled)) {
         return compiled;
     }
+    compiled.ptx.text = ptx::with_overlap(compiled.ptx.text);
     write_file(job.ptx, compiled.ptx.text);
     const Outcome outcome = nvcc.to_cubin(job.ptx, name, job.cubin);
     PtxasLog log = read_ptxas_log(outcome.output, name, [&](std::size_t line) {

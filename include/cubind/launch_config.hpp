@@ -102,7 +102,9 @@ struct LaunchConfig {
     std::optional<Dim3> cluster{};
     /// All blocks run at once, so that the kernel may synchronise its grid.
     bool cooperative = false;
-    /// The kernel may start before the one ahead of it ends, and must call `cudaGridDependencySynchronize()`.
+    /// From compute capability 9.0, the kernel is loaded while the one ahead of it still runs. It then waits for that
+    /// one: at its start, or where it calls `cudaGridDependencySynchronize()` if it does. `Replay` needs no such
+    /// option.
     bool dependent_launch = false;
     /// Replaces the stream's priority. A lower number runs first.
     std::optional<int> priority{};

@@ -4,8 +4,8 @@
 
 #if __cplusplus >= 201703L // An older standard gets one error, from the header above.
 
-#include <cubind/capture.hpp>
 #include <cubind/detail/ref.hpp>
+#include <cubind/foreign.hpp>
 #include <cubind/stream.hpp>
 
 #include <cstddef>
@@ -25,7 +25,8 @@ enum class Order {
 
 /// Who writes a run's new arguments into its graph.
 enum class Patching {
-    /// Whichever costs less, judged from run to run. `CUBIND_DEVICE_PATCHING=off` makes this `Host`.
+    /// Whichever costs less, judged from run to run, or neither: see `ReplayCounters::direct`.
+    /// `CUBIND_DEVICE_PATCHING=off` makes this `Host`.
     Automatic,
     /// A driver call for each node that changed.
     Host,
@@ -40,6 +41,15 @@ enum class OnRecapture {
     Throw
 };
 
+/// Whether a kernel is loaded onto the device while the one ahead of it still runs. It touches no memory until that one
+/// has ended, so the results are the same.
+enum class Overlap {
+    /// Between kernels that have bindings, on compute capability 9.0 and later.
+    Automatic,
+    /// Only where a launch has `dependent_launch`.
+    Off
+};
+
 /// The second argument of `Replay`'s constructor.
 struct ReplayOptions {
     Order order = Order::Sequential;
@@ -47,9 +57,10 @@ struct ReplayOptions {
     std::size_t capacity = 8;
     Patching patching = Patching::Automatic;
     OnRecapture on_recapture = OnRecapture::Allow;
+    Overlap overlap = Overlap::Automatic;
 };
 
-/// Every run that launched something counts as exactly one of `built`, `patched` and `recaptured`.
+/// Every run that launched something counts as exactly one of `built`, `patched`, `recaptured` and `direct`.
 struct ReplayCounters {
     /// Runs whose sequence had no graph yet.
     std::uint64_t built = 0;
@@ -59,10 +70,13 @@ struct ReplayCounters {
     std::uint64_t recaptured = 0;
     /// The nodes that the `patched` runs changed, in all.
     std::uint64_t patched_nodes = 0;
+    /// Runs that were launched piece by piece. That is quicker than patching when the host waits for each run, most
+    /// launches change their geometry, and they take the device several microseconds each.
+    std::uint64_t direct = 0;
 
     friend constexpr bool operator==(const ReplayCounters& a, const ReplayCounters& b) noexcept {
         return a.built == b.built && a.patched == b.patched && a.recaptured == b.recaptured &&
-               a.patched_nodes == b.patched_nodes;
+               a.patched_nodes == b.patched_nodes && a.direct == b.direct;
     }
     friend constexpr bool operator!=(const ReplayCounters& a, const ReplayCounters& b) noexcept { return !(a == b); }
 };
@@ -91,7 +105,7 @@ public:
     /// A few sentences for a person: which path the runs take, what slows them, and what to change.
     [[nodiscard]] std::string explain() const;
 
-    /// The graph of the latest run, in Graphviz's language. Throws `EmptyCapture` before the first.
+    /// The graph of the latest run that had one, in Graphviz's language. Throws `EmptyCapture` before the first.
     [[nodiscard]] std::string to_dot() const;
 
 private:

@@ -57,11 +57,12 @@ __device__ inline std::size_t thread_index() {
     return block_index() * blockDim.x + threadIdx.x;
 }
 
-/// Waits for the kernel ahead, if this is a dependent launch. `Replay` overlaps a kernel that uses this only if every
-/// path through its code calls it before any access to global memory, and before the end.
+/// Waits for the kernel ahead, if this is a dependent launch. The unused register tells cubind that the kernel calls
+/// this before any access to global memory, and in its first block at least. A `Replay` then overlaps it with that
+/// kernel.
 __device__ inline void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("{ .reg .pred cubind_waits_first; griddepcontrol.wait; }" ::: "memory");
 #endif
 }
 

@@ -8,14 +8,6 @@ constexpr int kChunk = 32;
 /// A chunk's weighted values, its highest score, and the sum of its weights.
 constexpr int kPartialSize = kHeadSize + 2;
 
-/// With a dependent launch, lets the next kernel start loading, and waits for the last one's results.
-__device__ void take_turn() {
-#if __CUDA_ARCH__ >= 900
-    cudaTriggerProgrammaticLaunchCompletion();
-    cudaGridDependencySynchronize();
-#endif
-}
-
 __device__ float warp_sum(float value) {
     for (int distance = 16; distance > 0; distance /= 2) {
         value += __shfl_xor_sync(~0U, value, distance);
@@ -43,7 +35,6 @@ __global__ void randomize(T* values, size_t count, unsigned seed, float middle, 
 /// A block for each row, and a thread for each column.
 template <class T>
 __global__ void embed(const int* tokens, const T* words, const T* place, T* x) {
-    take_turn();
     x[blockIdx.x * blockDim.x + threadIdx.x] =
         float(words[size_t(tokens[blockIdx.x]) * blockDim.x + threadIdx.x]) + float(place[threadIdx.x]);
 }
@@ -54,7 +45,6 @@ __global__ void normalize(const T* x, const T* gain, const T* shift, T* out) {
     __shared__ float2 sums[32];
     const float scale = gain[threadIdx.x];
     const float offset = shift[threadIdx.x];
-    take_turn();
     const unsigned at = blockIdx.x * blockDim.x + threadIdx.x;
     const unsigned lane = threadIdx.x % 32;
     const float value = x[at];
@@ -76,7 +66,6 @@ template <class T>
 __global__ void attend(const T* qkv, T* cache, float* partials, int length, int most_rows) {
     __shared__ float scores[kChunk];
     __shared__ float values[kChunk][kHeadSize + 1];
-    take_turn();
     const int width = gridDim.x * kHeadSize;
     const int position = blockIdx.y * kChunk + threadIdx.y;
     const T* query = qkv + blockIdx.z * 3 * width + blockIdx.x * kHeadSize;
@@ -118,7 +107,6 @@ __global__ void attend(const T* qkv, T* cache, float* partials, int length, int 
 /// Joins the chunks of `attend`. A block for each head of each row, and a thread for each of its columns.
 template <class T>
 __global__ void combine(const float* partials, T* out, int length) {
-    take_turn();
     const int chunks = (length + kChunk - 1) / kChunk;
     const float* partial = partials + blockIdx.x * chunks * kPartialSize;
     float highest = -INFINITY;
@@ -139,7 +127,6 @@ __global__ void combine(const float* partials, T* out, int length) {
 /// What a product's epilogue does, as a pass of its own.
 template <class T>
 __global__ void finish(const T* sums, const T* bias, T* out, int columns, bool has_gelu, bool accumulates) {
-    take_turn();
     if (const int column = blockIdx.x * blockDim.x + threadIdx.x; column < columns) {
         const int at = blockIdx.y * columns + column;
         float value = float(sums[at]) + float(bias[column]);
@@ -155,7 +142,6 @@ template <class T>
 __global__ void pick(const T* logits, int* tokens, int count) {
     __shared__ float highest[32];
     __shared__ int choice;
-    take_turn();
     float best = -INFINITY;
     int token = 0;
 #pragma unroll 16

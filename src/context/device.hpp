@@ -43,7 +43,7 @@ public:
     PendingWork pending;
     Reports reports;
     /// Guards the trackers of all this device's tracked memory.
-    std::mutex tracking_mutex;
+    std::recursive_mutex tracking_mutex;
 
 private:
     explicit Device(int ordinal);

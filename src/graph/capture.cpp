@@ -80,7 +80,13 @@ Status Capture::end() noexcept {
 GraphNode Capture::take_on(CUstream stream, const Work& work) {
     work.check_devices(graph_->device());
     const ContextGuard guard(work.device);
-    const Lock held = lock();
+    Lock held = lock();
+    if (work.is(Operation::Kind::Foreign)) {
+        keep_for(work, graph_->kept);
+        held.unlock(); // A user's callback may wait for threads that add to the capture.
+        work.operation.run_on(stream, work);
+        return {};
+    }
     if (!work.operation.capture_on(stream, work)) {
         keep_for(work, graph_->kept);
         return {};

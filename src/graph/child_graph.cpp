@@ -11,7 +11,10 @@ class ChildGraphOperation final : public Operation {
 public:
     constexpr ChildGraphOperation() noexcept : Operation(Kind::ChildGraph) {}
 
-    [[nodiscard]] std::string action(const Work& /*work*/) const override { return "run a child graph"; }
+    [[nodiscard]] std::string action(const Work& work) const override {
+        const std::string& of_foreign_work = nested_graph(work)->action;
+        return of_foreign_work.empty() ? "run a child graph" : of_foreign_work;
+    }
 
     void run_on(CUstream stream, const Work& work) override { splice_into_capture(stream, work); }
 
@@ -70,7 +73,9 @@ CapturedForeign capture_foreign(const Work& work, const StreamRef& stream, std::
     const ContextGuard guard(work.device);
     work.operation.run_on(stream.native_handle(), work);
     capture.kept().add(work.resource);
-    return CapturedForeign(capture.finish());
+    CapturedForeign captured(capture.finish());
+    captured.graph->action = work.action();
+    return captured;
 }
 
 GraphNode take_as_child_graph(Sink& sink, const Work& work, const Queue& queue) {

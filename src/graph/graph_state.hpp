@@ -76,6 +76,8 @@ struct GraphState final : Object, Sink {
     /// For the nodes that have no handles.
     KeepAlive kept;
     GraphNeeds needs;
+    /// For a capture of foreign work: that work's action.
+    std::string action;
     /// Indexed by a queue's id: the nodes that its next work waits for.
     std::vector<std::vector<CUgraphNode>> queue_ends;
 };

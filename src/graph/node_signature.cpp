@@ -12,7 +12,8 @@ bool can_swap(Kernel& former, Kernel& next, KernelSwap swap) {
         return true;
     }
     if (swap == KernelSwap::WithinModule) {
-        return &former.module() == &next.module() && former.required_cluster() == next.required_cluster();
+        return &former.module() == &next.module() && former.required_cluster() == next.required_cluster() &&
+               former.can_overlap == next.can_overlap;
     }
     const auto type = [](const ParameterInfo& parameter) { return std::pair(parameter.type, parameter.size); };
     return former.label() == next.label() &&

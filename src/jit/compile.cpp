@@ -1,7 +1,9 @@
 #include "jit/compile.hpp"
 
+#include "common/ptx/overlap.hpp"
 #include "context/context_state.hpp"
 #include "jit/cache.hpp"
+#include "jit/edited_code.hpp"
 #include "jit/nvrtc_search.hpp"
 #include "jit/toolkit.hpp"
 #include "module/image_choice.hpp"
@@ -130,8 +132,10 @@ jit::Compiled compile(const CompileRequest& request) {
                           .ptx = request.target.ptx};
 
     const jit::CacheSettings settings = sources.is_incomplete ? jit::CacheSettings{} : jit::cache_settings();
-    const CacheEntry entry(
-        settings, cache_key(compiler, program, toolkit_stamps(sources.foreign, given, compiler.toolkit_folders)));
+    const bool is_edited = request.adds_overlap && tier_of(request.target.architecture) >= 90;
+    std::string key = cache_key(compiler, program, toolkit_stamps(sources.foreign, given, compiler.toolkit_folders));
+    append_field(key, is_edited ? concat("edited by ", CUBIND_RELEASE_NUMBER) : "");
+    const CacheEntry entry(settings, std::move(key));
     if (std::optional<jit::Compiled> cached = entry.read()) {
         write_nvrtc_record(settings, compiler);
         return std::move(*cached);
@@ -141,7 +145,7 @@ jit::Compiled compile(const CompileRequest& request) {
         // description, so that code is never stored under another compiler's name.
         return compile(request);
     }
-    jit::Compiled compiled = run_nvrtc(program);
+    jit::Compiled compiled = is_edited ? run_nvrtc_and_edit(program, ptx::with_overlap) : run_nvrtc(program);
     if (compiled.code.empty()) {
         fail_compile(request, compiled.log, !toolkit.empty());
     }

@@ -20,6 +20,8 @@ struct CompileRequest {
     std::vector<std::string> name_expressions{};
     CompileArguments arguments{};
     Target target{};
+    /// Whether kernels get the prologue of `common/ptx/overlap.hpp`, as those with bindings do.
+    bool adds_overlap = false;
 };
 
 /// Takes the code from the disk cache, or else from NVRTC. Throws `CompileFailed`, or `SignatureMismatch` if it is the

@@ -89,6 +89,7 @@ void check_default_arguments(const CompileRequest& request) {
     probe.arguments.others.insert(probe.arguments.others.end(), {"-rdc=true", concat("-D", macro)});
     probe.name_expressions.clear();
     probe.target.ptx = true;
+    probe.adds_overlap = false;
     const ptx::Program program(compile(probe).code);
     std::map<std::string, std::string_view> bodies;
     for (const ptx::DefinedFunction& function : program.functions) {
@@ -110,6 +111,7 @@ void check_default_arguments(const CompileRequest& request) {
 Ref<ModuleState> build_module(const ContextState& context, const bindings::Interface& interface,
                               const bindings::SourceChecks& checks, CompileRequest& request) {
     request.checks = checks.text;
+    request.adds_overlap = true;
     std::vector<std::string> lines;
     std::istringstream list(checks.symbols);
     for (std::string line; std::getline(list, line); lines.push_back(line)) {

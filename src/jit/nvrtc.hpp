@@ -14,6 +14,7 @@ struct Program {
     std::string text;
     /// NVRTC finds these only by the exact spelling of an `#include`.
     std::map<std::string, std::string> headers;
+    /// The first is the architecture.
     std::vector<std::string> arguments;
     std::vector<std::string> name_expressions;
     bool ptx = false;

@@ -39,6 +39,9 @@ Kernel::~Kernel() {
             info_.may_follow_pointers || (facts_.uses_variables && module_.variables_may_hold_pointers());
         unseen = follows_pointers ? Unseen::Anything : (facts_.uses_variables ? Unseen::Variables : Unseen::Nothing);
         launched->unseen = unseen;
+        // Only a kernel without bindings has a name of its own.
+        can_overlap = facts_.waits_first && own_name_.empty() && !launched->launches_kernels();
+        launched->can_overlap = can_overlap;
         lengths_ = std::make_unique<LengthCheck>(facts_, info_.parameters);
         passed_launches_ = std::make_unique<PassedLaunches>(*lengths_);
         has_facts_.store(true, std::memory_order_release);

@@ -99,6 +99,8 @@ public:
     /// shared.
     CheckedKernel* checked = nullptr;
     Kernel* launched = this;
+    /// Whether a `Replay` may overlap it with its neighbours. It is set with its facts, before its first launch.
+    bool can_overlap = false;
 
 private:
     CUfunction prepare_slowly(std::size_t shared_bytes);

@@ -7,12 +7,6 @@
 namespace cubind {
 namespace {
 
-/// Keeps its storage, so that a warm run allocates nothing.
-std::string& foreign_key() {
-    thread_local std::string key;
-    return key;
-}
-
 detail::Condition condition_of(const MemoryRef<const int>& flag, bool repeats) {
     if (flag.size() != 1) {
         detail::fail(ErrorCode::InvalidArgument, "the flag of ", repeats ? "repeat_while" : "when", " has ",
@@ -39,18 +33,9 @@ void CaptureScope::when(MemoryRef<const int> flag, CaptureCallback body) {
     state_->take_conditional(condition_of(flag, false), body);
 }
 
-void CaptureScope::begin_key(const void* place) {
-    foreign_key().clear();
-    add_to_key(place);
-}
-
-void CaptureScope::add_key_bytes(const void* bytes, std::size_t count) {
-    foreign_key().append(static_cast<const char*>(bytes), count);
-}
-
-void CaptureScope::record_foreign(detail::CallableRef<const StreamRef&> queue_work, bool has_key) {
-    using Key = detail::ForeignOperation::Key;
-    state_->take_foreign(foreign_key(), has_key ? Key::Claimed : Key::CallSite, queue_work);
+void CaptureScope::record_foreign(const ForeignKey& key, const detail::CallSite& site,
+                                  detail::CallableRef<const StreamRef&> queue_work) {
+    detail::submit_foreign(*this, {key}, site, queue_work);
 }
 
 std::optional<Graph> StreamRef::capture(CaptureMode mode, CaptureCallback callback) const {

@@ -1,5 +1,7 @@
 #include "record/data_order.hpp"
 
+#include "record/user_call.hpp"
+
 #include <algorithm>
 
 namespace cubind::detail {
@@ -15,7 +17,7 @@ constexpr std::size_t usual_steps = 32;
 constexpr std::size_t most_extra_steps = 4 * std::size_t{longest_stretch};
 
 bool declares_its_memory(const Work& work) {
-    if (work.is(Operation::Kind::Kernel)) {
+    if (work.is(Operation::Kind::Kernel) || work.is(Operation::Kind::Foreign)) {
         return work.operation.unseen == Unseen::Nothing;
     }
     return work.is(Operation::Kind::Copy) || work.is(Operation::Kind::Fill);
@@ -30,7 +32,7 @@ bool have_same_bytes(const std::vector<T>& left, const std::vector<T>& right) {
 
 } // namespace
 
-void DataOrder::add(const Work& work) {
+void DataOrder::add(const Work& work, const Use& workspace) {
     const std::size_t start = accesses_.size();
     std::uint32_t unbounded = none;
     for (const Argument& use : work.arguments) {
@@ -45,6 +47,9 @@ void DataOrder::add(const Work& work) {
             access.end = use.start + use.extent;
             access.writes = use.writes ? 1 : 0;
         }
+    }
+    if (workspace.extent != 0) {
+        accesses_.push_back({workspace.start, workspace.start + workspace.extent, 1});
     }
     const bool is_barrier = unbounded != none || !declares_its_memory(work);
     Piece& piece = pieces_.emplace_back();
@@ -184,9 +189,12 @@ std::string DataOrder::describe_barriers(WorkLog& log) const {
         reason = Call(work).kernel.parameter_label(first->unbounded) + " is a raw pointer. Pass a buffer or a span";
     } else if (work.is(Operation::Kind::Kernel)) {
         reason = "it may reach memory through a struct, a stored pointer or a variable of its module";
+    } else if (work.is(Operation::Kind::ChildGraph)) {
+        reason += ". Give foreign() its reads and writes";
     }
     return concat(std::ranges::count(known_pieces_, Edges::barrier, &Piece::stretch), " of ", log.size(),
-                  " pieces of work are ordered against everything. The first is to ", work.action(), ": ", reason, ".");
+                  " pieces of work are ordered against everything. The first is to ", user_call(work), ": ", reason,
+                  ".");
 }
 
 } // namespace cubind::detail

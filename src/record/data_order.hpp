@@ -30,8 +30,8 @@ struct Edges {
 
 class DataOrder {
 public:
-    /// Call it for each entry of the log.
-    void add(const Work& work);
+    /// Call it for each entry of the log. For a child graph, give the foreign work that it was captured from.
+    void add(const Work& work, const Use& workspace = {});
     /// The next piece is in another graph than the last, and so gets no edge from it.
     void end_stretch() noexcept { stretch_ = size(); }
 

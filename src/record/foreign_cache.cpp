@@ -29,12 +29,15 @@ const CapturedForeign& ForeignCache::capture_of(const Work& work, const StreamRe
                                                 bool is_in_body) {
     using Key = ForeignOperation::Key;
     const auto& operation = static_cast<const ForeignOperation&>(work.operation);
-    key_ = operation.key;
+    key_.assign(operation.key).append(reinterpret_cast<const char*>(&series), sizeof series);
     auto found = known_.find(key_);
     const bool is_new = found == known_.end();
     if (is_new) {
         found = known_.emplace(key_, Known{capture_foreign(work, stream, series)}).first;
-        new_keys += operation.key_kind != Key::CallSite ? 1 : 0;
+        if (operation.key_kind != Key::CallSite) {
+            ++new_keys;
+            with_new_key = found->second.captured.graph->action;
+        }
     }
     Known& known = found->second;
     known.runs += known.last_use <= run_start_ ? 1 : 0;
@@ -60,12 +63,11 @@ void ForeignCache::check_key(Known& known, CapturedForeign fresh) {
     }
     known.is_doubted = true;
     if (const std::string difference = now.sure_difference_from(earlier); !difference.empty()) {
-        fail(ErrorCode::CaptureViolation,
-             "the key of scope.foreign() leaves out something that the work depends on: ", "with the same key ",
-             difference, ". Runs since the last check may have done the old work. Add what ",
-             "changed to the key, or give no key");
+        fail(ErrorCode::CaptureViolation, "cannot ", fresh.graph->action,
+             ": its key leaves out something that the work depends on. With the same key ", difference,
+             ". Runs since the last check may have done the old work. Add what ", "changed to the key, or give no key");
     }
-    has_unconfirmed_key = true;
+    with_unconfirmed_key = fresh.graph->action;
     known.captured = std::move(fresh);
 }
 

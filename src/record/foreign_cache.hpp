@@ -19,8 +19,10 @@ public:
 
     /// How often a key was new.
     std::uint64_t new_keys = 0;
-    /// Whether some key could be neither confirmed nor proved false.
-    bool has_unconfirmed_key = false;
+    /// The action of the last work whose key was new, and of the last whose key could be neither confirmed nor proved
+    /// false.
+    std::string with_new_key;
+    std::string with_unconfirmed_key;
 
 private:
     struct Known {

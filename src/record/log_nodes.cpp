@@ -1,8 +1,11 @@
 #include "record/log_nodes.hpp"
 
+#include "record/overlap.hpp"
+
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 namespace cubind::detail {
 namespace {
@@ -22,8 +25,12 @@ auto with_condition(Work work, const std::optional<CUgraphConditionalHandle>& co
 
 class LogNodeBuilder {
 public:
-    LogNodeBuilder(LogNodes& result, GraphState& graph, WorkLog& log, const Edges& edges)
-        : nodes_(result.nodes_), graph_(graph), log_(log), edges_(edges.list), is_awaited_(log.size()) {
+    LogNodeBuilder(LogNodes& result, GraphState& graph, WorkLog& log, const Edges& edges, Overlap overlap)
+        : result_(result), nodes_(result.nodes_), graph_(graph), log_(log), edges_(edges.list), is_awaited_(log.size()),
+          may_start_early_(log.size()) {
+        if (overlap != Overlap::Off) {
+            find_early_starts(log, may_start_early_);
+        }
         for (const WorkLog::Body& body : log.bodies()) {
             bodies_.emplace(body.first, body);
         }
@@ -82,6 +89,11 @@ private:
         LaunchConfig config = logged.config;
         const bool follows_previous = next_ == 0 || (after.size() == 1 && after[0] == nodes_[next_ - 1].native);
         config.dependent_launch = config.dependent_launch && follows_previous;
+        if (!config.dependent_launch && may_start_early_[next_] && after.size() == 1 &&
+            overlapping_.contains(after[0])) {
+            config.dependent_launch = true;
+            result_.largest_overlapped_grid_ = std::max(result_.largest_overlapped_grid_, volume(config.grid));
+        }
         const Work work{logged.operation, logged.device, logged.arguments,
                         logged.resource,  config,        logged.fixed_traits};
 
@@ -89,6 +101,9 @@ private:
         node.native = with_condition(work, node.condition,
                                      [&](const Work& whole) { return whole.operation.add_node(native, after, whole); });
         graph_.note(work);
+        if (work.is(Operation::Kind::Kernel) && Call(work).kernel.can_overlap) {
+            overlapping_.insert(node.native);
+        }
         return node.native;
     }
 
@@ -114,23 +129,27 @@ private:
         return node;
     }
 
+    LogNodes& result_;
     std::vector<LogNodes::Node>& nodes_;
     GraphState& graph_;
     WorkLog& log_;
     std::span<const std::uint32_t> edges_;
     std::vector<bool> is_awaited_;
+    std::vector<bool> may_start_early_;
+    /// The nodes that a later kernel may overlap.
+    std::set<CUgraphNode> overlapping_;
     /// Keyed by the index of their first entry.
     std::map<std::size_t, WorkLog::Body> bodies_;
     std::size_t next_ = 0;
 };
 
 LogNodes::LogNodes(GraphState& graph, CUgraph native, std::span<const CUgraphNode> frontier, WorkLog& log,
-                   const Edges& edges)
+                   const Edges& edges, Overlap overlap)
     : nodes_(log.size()) {
     stale_.reserve(log.size());
     const ContextGuard guard(graph.device());
-    last_ =
-        LogNodeBuilder(*this, graph, log, edges).add_entries(native, log.size(), {frontier.begin(), frontier.end()});
+    last_ = LogNodeBuilder(*this, graph, log, edges, overlap)
+                .add_entries(native, log.size(), {frontier.begin(), frontier.end()});
 }
 
 [[gnu::flatten]] void LogNodes::update(CUgraphExec exec, std::size_t index, WorkLog& log, FaultLocator* locator) const {

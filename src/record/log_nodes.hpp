@@ -4,6 +4,8 @@
 #include "graph/graph_state.hpp"
 #include "record/data_order.hpp"
 
+#include <cubind/replay.hpp>
+
 namespace cubind::detail {
 
 /// The nodes that a log's entries became in one graph, and which of them no longer match the latest log.
@@ -12,14 +14,17 @@ public:
     LogNodes() = default;
     /// Adds the nodes to `native`, after `frontier`. `native` is the graph of `graph`, or will be when its capture
     /// ends.
-    LogNodes(GraphState& graph, CUgraph native, std::span<const CUgraphNode> frontier, WorkLog& log,
-             const Edges& edges);
-    LogNodes(GraphState& graph, WorkLog& log, const Edges& edges)
-        : LogNodes(graph, graph.native->handle, {}, log, edges) {}
+    LogNodes(GraphState& graph, CUgraph native, std::span<const CUgraphNode> frontier, WorkLog& log, const Edges& edges,
+             Overlap overlap);
+    LogNodes(GraphState& graph, WorkLog& log, const Edges& edges, Overlap overlap)
+        : LogNodes(graph, graph.native->handle, {}, log, edges, overlap) {}
 
     [[nodiscard]] CUgraphNode operator[](std::size_t index) const noexcept { return nodes_[index].native; }
     /// What work that follows the log must wait for.
     [[nodiscard]] const std::vector<CUgraphNode>& last() const noexcept { return last_; }
+
+    /// The most blocks of any launch that was made to overlap without asking for it.
+    [[nodiscard]] std::uint64_t largest_overlapped_grid() const noexcept { return largest_overlapped_grid_; }
 
     void set_stale(std::size_t index) {
         if (!std::exchange(nodes_[index].is_stale, true)) {
@@ -54,6 +59,7 @@ private:
     std::vector<Node> nodes_;
     std::vector<std::size_t> stale_;
     std::vector<CUgraphNode> last_;
+    std::uint64_t largest_overlapped_grid_ = 0;
 };
 
 } // namespace cubind::detail

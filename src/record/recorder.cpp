@@ -2,6 +2,7 @@
 
 #include "launch/built_in.hpp"
 #include "launch/launch.hpp"
+#include "record/deferred_call.hpp"
 #include "record/log_nodes.hpp"
 
 namespace cubind::detail {
@@ -19,16 +20,24 @@ namespace {
 
 } // namespace
 
-Ref<GraphState> Recorder::record(CaptureCallback callback) {
+Ref<GraphState> Recorder::record(CaptureCallback callback, bool aims_for_stream) {
+    is_for_stream_ = aims_for_stream;
     state_ = whole_ ? State::Capturing : State::Logging;
     log.truncate(0);
     order.go_back({});
     recapture_reason.clear();
     foreign.begin_run();
+    lanes_.begin_run();
     Ref<GraphState> captured;
     try {
         auto scope = Access::make<CaptureScope>(*this);
         callback(scope);
+        // Only instantiating shows whether a cooperative launch fits, and no piece may be launched if one does not.
+        for (std::size_t i = 0; is_for_stream_ && i < log.size(); ++i) {
+            if (log.options(i).cooperative) {
+                aim_for_graph();
+            }
+        }
         if (Capture* open = open_capture()) {
             captured = open->finish();
         }
@@ -48,7 +57,7 @@ Ref<GraphState> Recorder::capture(const StreamRef& stream, CaptureMode mode, Cap
 Capture* Recorder::open_capture() {
     if (state_ == State::InForeignWork) {
         fail(ErrorCode::CaptureViolation,
-             "the callback of scope.foreign() used the scope; give its work the stream that it is passed");
+             "the callback of foreign() used the scope; give its work the stream that it is passed");
     }
     if (state_ == State::Spoiled) {
         fail(ErrorCode::CaptureViolation, "cannot go on recording, since an earlier launch was invalid");
@@ -71,6 +80,16 @@ Capture* Recorder::open_capture() {
 }
 
 [[gnu::noinline]] GraphNode Recorder::take_slowly(const Work& work) {
+    if (is_for_stream_ && work.is(Operation::Kind::Foreign) &&
+        static_cast<const ForeignOperation&>(work.operation).can_be_deferred()) {
+        work.check_devices(*context_.device);
+        work.keep_in(kept);
+        append_deferred(log, work);
+        return {};
+    }
+    if (!work.is(Operation::Kind::Copy) && !work.is(Operation::Kind::Fill) && !work.is(Operation::Kind::Nothing)) {
+        aim_for_graph();
+    }
     if (Capture* open = open_capture()) {
         const GraphNode node = open->take(work);
         // Only the caller of a plain capture gets the graph, and so can use its nodes.
@@ -87,16 +106,40 @@ Capture* Recorder::open_capture() {
     return {};
 }
 
-void Recorder::append(const Work& work) {
+void Recorder::aim_for_graph() {
+    if (!std::exchange(is_for_stream_, false)) {
+        return;
+    }
+    WorkLog earlier = log;
+    log.truncate(0);
+    try {
+        for (std::size_t i = 0; i < earlier.size(); ++i) {
+            if (const Work work = earlier.work(i); is_deferred(work)) {
+                as_foreign_work(work, [&](const Work& call) { take_slowly(call); });
+            } else {
+                take_slowly(work);
+            }
+        }
+    } catch (...) {
+        state_ = State::Spoiled;
+        throw;
+    }
+}
+
+void Recorder::log_work(const Work& work) {
     work.check_devices(*context_.device);
     work.keep_in(kept);
     log.append(work);
+}
+
+void Recorder::append(const Work& work) {
+    log_work(work);
     if (options_.order == Order::ByData) {
         order.add(work);
     }
 }
 
-void Recorder::append_child(const CapturedForeign& child) {
+bool Recorder::log_child(const CapturedForeign& child) {
     if (depth_ != 0 && !child.can_be_in_body()) {
         refuse_in_body("run foreign work that allocates, calls the host or uses an event");
     }
@@ -104,47 +147,42 @@ void Recorder::append_child(const CapturedForeign& child) {
         refuse_device_launches(*child.graph->needs.device_launcher);
     }
     if (!child.is_empty()) {
-        append(child.as_child().work());
+        log_work(child.as_child().work());
         kept.add_uses(child.graph->kept);
     }
-}
-
-void Recorder::take_foreign(std::string_view key, ForeignOperation::Key kind,
-                            CallableRef<const StreamRef&> queue_work) {
-    if (Capture* open = open_capture()) {
-        open->kept().add(Unseen::Anything);
-        queue_work(open->stream());
-        return;
-    }
-    const auto queue_on = [&](CUstream /*one of our own*/) {
-        queue_work(state_ == State::Capturing ? stream() : StreamRef(spare_stream()));
-    };
-    ForeignOperation operation("run this foreign work", key, queue_on, kind);
-    take_foreign_work({operation, *context_.device});
+    return !child.is_empty();
 }
 
 void Recorder::take_foreign_work(const Work& work) {
     work.check_devices(*context_.device);
+    const bool is_by_data = options_.order == Order::ByData;
+    const bool is_library_call =
+        static_cast<const ForeignOperation&>(work.operation).key_kind == ForeignOperation::Key::Complete;
+    const ScratchLanes::Lane lane = is_by_data && work.operation.unseen == Unseen::Nothing
+                                        ? lanes_.take(is_library_call)
+                                        : ScratchLanes::Lane{series_};
     const CapturedForeign* captured = nullptr;
     state_ = State::InForeignWork;
     try {
-        captured = &foreign.capture_of(work, spare_stream(), series_, depth_ != 0);
+        captured = &foreign.capture_of(work, spare_stream(), lane.series, depth_ != 0);
     } catch (...) {
         state_ = State::Logging;
         throw;
     }
     state_ = State::Logging;
     if (depth_ != 0 || captured->can_be_child()) {
-        append_child(*captured);
+        if (log_child(*captured) && is_by_data) {
+            order.add(work, lane.workspace);
+        }
         work.keep_in(kept);
     } else {
-        recapture(concat("foreign work allocates or frees memory, or has a condition of its own, after ", log.size(),
-                         " pieces of work. Allocate its memory beforehand"))
+        recapture(concat("the call to ", work.action(), " allocates or frees memory, or has a condition of its own"))
             .take(work);
     }
 }
 
 void Recorder::take_conditional(const Condition& condition, CaptureCallback body) {
+    aim_for_graph();
     Capture* const open = open_capture();
     if (state_ != State::Capturing) {
         log_conditional(condition, body);
@@ -217,10 +255,11 @@ void Recorder::append_test(const Condition& condition) {
 }
 
 StreamRef Recorder::stream() {
+    aim_for_graph();
     Capture* open = open_capture();
     if (open == nullptr) {
         open = &recapture(concat("the callback asked for scope.stream() after ", log.size(), " pieces of work. Give ",
-                                 "cubind's calls the scope itself, and put other work in scope.foreign()"));
+                                 "cubind's calls the scope itself, and put other work in cubind::foreign()"));
     }
     open->kept().add(Unseen::Anything);
     return open->stream();
@@ -245,7 +284,7 @@ void Recorder::move_log_to_capture(Capture& whole) {
     state_ = State::Spoiled;
     whole.splice([&](GraphState& graph, CUgraph native, std::span<const CUgraphNode> frontier) {
         graph.kept.add(kept);
-        const LogNodes nodes(graph, native, frontier, log, {});
+        const LogNodes nodes(graph, native, frontier, log, {}, Overlap::Off);
         // An update of the whole graph compares the launches' options.
         for (std::size_t i = 0; i < log.size(); ++i) {
             graph.adopt(nodes[i], log.work(i));
@@ -269,7 +308,9 @@ void Recorder::end_part_of_body() {
         const CapturedForeign part(part_of_body_->finish());
         part_of_body_.reset();
         state_ = State::Logging;
-        append_child(part);
+        if (log_child(part) && options_.order == Order::ByData) {
+            order.add(part.as_child().work());
+        }
     }
 }
 

@@ -11,6 +11,7 @@
 #include "graph/capture.hpp"
 #include "record/data_order.hpp"
 #include "record/foreign_cache.hpp"
+#include "record/scratch_lanes.hpp"
 
 #include <cubind/replay.hpp>
 
@@ -29,13 +30,14 @@ public:
         : log(*context.device), context_(context), options_(options) {}
 
     /// Records one run. It is left in `log` and `kept`, unless it was captured: then this returns its graph.
-    [[nodiscard]] Ref<GraphState> record(CaptureCallback callback);
+    [[nodiscard]] Ref<GraphState> record(CaptureCallback callback, bool aims_for_stream = false);
+    /// Whether the run that aimed for a stream has only launches, copies, fills and library calls. Its log can then be
+    /// run on a stream, and cannot become a graph.
+    [[nodiscard]] bool is_for_stream() const noexcept { return is_for_stream_; }
     /// Records by capturing `stream`. Returns null for no work.
     [[nodiscard]] Ref<GraphState> capture(const StreamRef& stream, CaptureMode mode, CaptureCallback callback);
 
     GraphNode take(const Work& work, const Queue& queue) override;
-    /// `key` is valid only until `queue_work` is called.
-    void take_foreign(std::string_view key, ForeignOperation::Key kind, CallableRef<const StreamRef&> queue_work);
     void take_conditional(const Condition& condition, CaptureCallback body);
     [[nodiscard]] StreamRef stream();
     [[nodiscard]] ContextState& context() const noexcept override { return context_; }
@@ -67,8 +69,13 @@ private:
     [[nodiscard]] Capture* open_capture();
     GraphNode take_slowly(const Work& work);
     void take_foreign_work(const Work& work);
+    /// Captures the library calls that were deferred.
+    void aim_for_graph();
     void append(const Work& work);
-    void append_child(const CapturedForeign& child);
+    /// Leaves the order to the caller.
+    void log_work(const Work& work);
+    /// Returns false, and logs nothing, if the child is empty. It too leaves the order to the caller.
+    bool log_child(const CapturedForeign& child);
 
     void log_conditional(const Condition& condition, CaptureCallback body);
     void append_test(const Condition& condition);
@@ -87,9 +94,11 @@ private:
     ReplayOptions options_;
     /// See `ActiveCapture::series`.
     const std::uint64_t series_ = unique_id();
+    ScratchLanes lanes_;
     std::array<std::optional<Stream>, 2> streams_;
 
     State state_ = State::Logging;
+    bool is_for_stream_ = false;
     /// How many bodies are open.
     unsigned depth_ = 0;
     /// The capture that has everything recorded so far, apart from the bodies that are open.

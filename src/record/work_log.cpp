@@ -144,6 +144,18 @@ bool WorkLog::has_shape_of(const WorkLog& other) const {
     return fits;
 }
 
+std::size_t WorkLog::count_reshaped(const WorkLog& other) const noexcept {
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < std::min(size(), other.size()); ++i) {
+        const std::size_t bytes = (is_launch(i) ? leading_words : 1) * word_size;
+        count += entries_[i].operation == other.entries_[i].operation &&
+                         std::memcmp(&words_[start_of(i)], &other.words_[other.start_of(i)], bytes) != 0
+                     ? 1U
+                     : 0U;
+    }
+    return count;
+}
+
 NodeSignature WorkLog::signature(std::size_t index) const {
     const auto found = records_from(signatures_, index);
     return found != signatures_.end() && found->index == index ? found->signature

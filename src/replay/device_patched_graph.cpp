@@ -19,12 +19,12 @@ CUgraphDeviceNode make_updatable(CUgraphNode node) {
 } // namespace
 
 DevicePatchedGraph::DevicePatchedGraph(ExecState& first, const StreamRef& stream, WorkLog& log, const Edges& edges,
-                                       const std::vector<bool>& is_for_host)
+                                       Overlap overlap, const std::vector<bool>& is_for_host)
     : first_(&first), stream_(stream_on(first.device(), stream)), stream_owner_(Access::owner(stream)),
       patch_kernel_(built_in_kernel(first.context(), BuiltIn::PatchNodes).prepare(0)), device_nodes_(log.size()),
       words_(log.words().begin(), log.words().end()), slots_(words_.size()) {
     GraphState graph(first.context(), GraphState::Origin::New);
-    nodes_ = LogNodes(graph, log, edges);
+    nodes_ = LogNodes(graph, log, edges, overlap);
     for (std::size_t i = 0; i < log.size(); ++i) {
         // The node of an empty grid runs another kernel, which has no parameters.
         if (const Work work = log.work(i); log.is_launch(i) && !is_for_host[i] && !Call(work).is_empty()) {

@@ -16,7 +16,7 @@ class DevicePatchedGraph : public Object {
 public:
     /// `first` is the log's other graph, which holds the buffers and notes the launches of both. `is_for_host` has a
     /// flag for each entry.
-    DevicePatchedGraph(ExecState& first, const StreamRef& stream, WorkLog& log, const Edges& edges,
+    DevicePatchedGraph(ExecState& first, const StreamRef& stream, WorkLog& log, const Edges& edges, Overlap overlap,
                        const std::vector<bool>& is_for_host);
     ~DevicePatchedGraph() override;
 

@@ -1,5 +1,6 @@
 // What a `Replay` tells a person about itself.
 
+#include "record/user_call.hpp"
 #include "replay/replay_state.hpp"
 
 #include <cubind/graph.hpp>
@@ -20,10 +21,10 @@ std::string ReplayState::describe_difference() {
         const Work old = before.work(i);
         const Work work = now.work(i);
         if (&old.operation != &work.operation) {
-            return concat("piece ", i, " is to ", work.action(), ", where the run before was to ", old.action());
+            return concat("piece ", i, " is to ", user_call(work), ", where the run before was to ", user_call(old));
         }
         if (const auto conflict = before.signature(i).conflict_with(now.signature(i), KernelSwap::Any)) {
-            return concat("piece ", i, ", to ", work.action(), ", does not fit its node: ", conflict->reason);
+            return concat("piece ", i, ", to ", user_call(work), ", does not fit its node: ", conflict->reason);
         }
     }
     if (before.size() == now.size()) {
@@ -37,13 +38,20 @@ std::string ReplayState::explain() {
         return "No run has a graph yet.";
     }
     Sequence& last = sequences_.front();
-    const std::uint64_t runs = counters.built + counters.patched + counters.recaptured;
+    const std::uint64_t runs = counters.built + counters.patched + counters.recaptured + counters.direct;
     std::string text = concat("Runs: ", runs, ". Built: ", counters.built, ". Patched: ", counters.patched, " (",
                               runs_patched_on_device, " on the device). Recaptured: ", counters.recaptured, ".");
+    if (counters.direct != 0) {
+        text += concat("\nLaunched directly: ", counters.direct, ". The host waits for each run and most launches ",
+                       "change their geometry, so the device would be idle while a graph was patched.");
+    }
     if (last_path_ == &ReplayCounters::patched) {
         text += concat("\nThe last run changed ", last.changes().nodes, " of its ", last.log().size(),
                        " pieces of work. They were patched from the ",
                        last.uses_device_graph() ? "device" : "host, since " + last.why_on_host(), ".");
+    }
+    if (last.overlap() != options_.overlap && last.log().size() != 0) {
+        text += "\nIts kernels do not overlap, since they were timed both ways and are faster so.";
     }
     if (!last_recapture_.empty()) {
         text += concat("\nRuns are captured again, which is slow, when ", last_recapture_, ".");
@@ -57,12 +65,12 @@ std::string ReplayState::explain() {
     }
     if (runs_with_new_keys_ > counters.built) {
         text += concat("\nForeign work or a library call had a new key in ", runs_with_new_keys_, " runs, and was ",
-                       "captured each time. Keep its sizes and addresses the same where you can.");
+                       "captured each time. The last was to ", recorder_.foreign.with_new_key,
+                       ". Keep its sizes and addresses the same where you can.");
     }
-    if (recorder_.foreign.has_unconfirmed_key) {
-        text +=
-            "\nForeign work with a key is captured at each run, since two captures of it may differ, as they do with "
-            "a host function, an upload or a struct's padding. Its key saves nothing.";
+    if (const std::string& action = recorder_.foreign.with_unconfirmed_key; !action.empty()) {
+        text += concat("\nThe call to ", action, " is captured at each run, since two captures of it may differ, as ",
+                       "they do with a host function, an upload or a struct's padding. Its key saves nothing.");
     }
     if (const std::string barriers = recorder_.order.describe_barriers(last.log()); !barriers.empty()) {
         text += "\n" + barriers;
@@ -80,7 +88,8 @@ std::string ReplayState::to_dot() {
     if (last_captured_) {
         graph->native = last_captured_;
     } else {
-        const LogNodes nodes(*graph, sequences_.front().log(), sequences_.front().edges());
+        const LogNodes nodes(*graph, sequences_.front().log(), sequences_.front().edges(),
+                             sequences_.front().overlap());
     }
     return Access::make<GraphRef>(graph).to_dot();
 }

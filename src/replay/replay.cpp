@@ -2,6 +2,7 @@
 #include "replay/replay_state.hpp"
 #include "work/inside_callback.hpp"
 #include "work/native_stream.hpp"
+#include "work/observed.hpp"
 
 #include <cubind/range.hpp>
 
@@ -12,7 +13,12 @@ namespace detail {
 
 ReplayState::ReplayState(const StreamRef& stream, const ReplayOptions& options)
     : context_(stream.context()), state_(Access::state(context_)), stream_(stream),
-      stream_owner_(Access::owner(stream)), options_(options), recorder_(state_, options) {}
+      stream_owner_(Access::owner(stream)), options_(options), recorder_(state_, options) {
+    // A `FakeDevice` shows each launch with the options that it was given.
+    if (driver().is_fake) {
+        options_.overlap = Overlap::Off;
+    }
+}
 
 void ReplayState::run(const CaptureCallback& callback) {
     InsideCallback::refuse("run a Replay");
@@ -21,23 +27,32 @@ void ReplayState::run(const CaptureCallback& callback) {
     const DeferReleases deferred;
     const std::uint64_t known_keys = recorder_.foreign.new_keys;
     try {
+        bool aims_for_stream = false;
+        if (direct_ && may_launch_directly()) {
+            const ContextGuard guard(*state_.device);
+            aims_for_stream = direct_->begin_run();
+        }
         Ref<GraphState> captured;
         {
             const InsideCallback inside(stream_on(*state_.device, stream_));
-            captured = recorder_.record(callback);
+            captured = recorder_.record(callback, aims_for_stream);
         }
         if (!captured && recorder_.log.size() == 0) {
             recorder_.kept.clear();
             return;
         }
         const ContextGuard guard(*state_.device);
-        const Path path = captured ? prepare_captured(*captured) : prepare_logged();
-        last_captured_ = captured ? captured->native : Ref<NativeGraph>();
-        Sequence& sequence = sequences_.front();
-        sequence.launch(stream_);
+        Path path = &ReplayCounters::direct;
+        if (recorder_.is_for_stream()) {
+            direct_->launch(recorder_.log, recorder_.kept);
+        } else {
+            if (aims_for_stream) {
+                direct_->give_up();
+            }
+            path = launch_graph(captured.get());
+        }
 
         ++(counters.*path);
-        runs_patched_on_device += sequence.uses_device_graph() ? 1U : 0U;
         runs_with_new_keys_ += recorder_.foreign.new_keys != known_keys ? 1U : 0U;
         last_path_ = path;
         if (!recorder_.recapture_reason.empty()) {
@@ -47,6 +62,31 @@ void ReplayState::run(const CaptureCallback& callback) {
         recorder_.kept.clear();
         throw;
     }
+}
+
+bool ReplayState::may_launch_directly() const {
+    return options_.patching == Patching::Automatic && options_.order == Order::Sequential && !is_observed() &&
+           Access::native(stream_) != CU_STREAM_PER_THREAD;
+}
+
+ReplayState::Path ReplayState::launch_graph(const GraphState* captured) {
+    const bool is_reshaped =
+        captured == nullptr && !sequences_.empty() && DirectRuns::is_reshaped(recorder_.log, sequences_.front().log());
+    const Path path = captured != nullptr ? prepare_captured(*captured) : prepare_logged();
+    last_captured_ = captured != nullptr ? captured->native : Ref<NativeGraph>();
+    Sequence& sequence = sequences_.front();
+    const std::size_t pieces = sequence.log().size();
+    if (is_reshaped && (path == &ReplayCounters::built || 3 * sequence.changes().nodes >= pieces) &&
+        may_launch_directly()) {
+        direct_ = direct_ ? std::move(direct_) : std::make_unique<DirectRuns>(state_, stream_, options_.overlap);
+        direct_->before_costly_graph(pieces);
+        sequence.launch(stream_);
+        direct_->after_costly_graph();
+    } else {
+        sequence.launch(stream_);
+    }
+    runs_patched_on_device += sequence.uses_device_graph() ? 1U : 0U;
+    return path;
 }
 
 ReplayState::Path ReplayState::prepare_logged() {
@@ -99,7 +139,7 @@ void ReplayState::build(const Edges& edges) {
             return;
         }
     }
-    sequences_.emplace_front(state_, log, edges, options_.patching);
+    sequences_.emplace_front(state_, log, edges, options_);
     make_room();
 }
 

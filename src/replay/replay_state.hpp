@@ -1,6 +1,7 @@
 #pragma once
 
 #include "record/recorder.hpp"
+#include "replay/direct_runs.hpp"
 #include "replay/sequence.hpp"
 
 #include <list>
@@ -28,6 +29,9 @@ private:
     [[nodiscard]] Path prepare_logged();
     [[nodiscard]] Path prepare_captured(const GraphState& graph);
 
+    [[nodiscard]] Path launch_graph(const GraphState* captured);
+    [[nodiscard]] bool may_launch_directly() const;
+
     [[nodiscard]] bool try_reuse(Sequences::iterator sequence, CallableRef<Sequence&> update);
     void build(const Edges& edges);
     void make_room();
@@ -41,6 +45,8 @@ private:
     Recorder recorder_;
     /// The most recently run comes first.
     Sequences sequences_;
+    /// Made when the first run is costly.
+    std::unique_ptr<DirectRuns> direct_;
 
     // For `explain` and `to_dot`.
     Path last_path_ = nullptr;

@@ -8,18 +8,18 @@ namespace {
 
 /// One change of geometry may be only a first run that differed.
 constexpr std::uint8_t reshapes_for_host = 2;
+/// Fewer blocks than this find room on multiprocessors of their own.
+constexpr std::uint64_t blocks_that_may_crowd = 8;
 
 } // namespace
 
 // The two logs take turns from now on, so giving this one its storage here spares the next run an allocation.
-Sequence::Sequence(ContextState& context, WorkLog& log, const Edges& edges, Patching patching)
-    : log_(log), edges_(edges), patching_(patching), reshapes_(log.size()) {
-    const auto graph = make_ref<GraphState>(context, GraphState::Origin::New);
-    nodes_ = LogNodes(*graph, log, edges);
-    exec_ = make_ref<ExecState>(*graph);
-    if (patching == Patching::Host) {
+Sequence::Sequence(ContextState& context, WorkLog& log, const Edges& edges, const ReplayOptions& options)
+    : log_(log), edges_(edges), overlap_(options.overlap), patching_(options.patching), reshapes_(log.size()) {
+    build(context, log);
+    if (patching_ == Patching::Host) {
         device_refusal_ = "the options say so";
-    } else if (patching == Patching::Automatic && environment("CUBIND_DEVICE_PATCHING") == "off") {
+    } else if (patching_ == Patching::Automatic && environment("CUBIND_DEVICE_PATCHING") == "off") {
         device_refusal_ = "CUBIND_DEVICE_PATCHING is off";
     } else if (is_observed(Watch::Sync)) {
         device_refusal_ = "CUBIND_DEBUG has sync";
@@ -31,6 +31,30 @@ Sequence::Sequence(ContextState& context, WorkLog& log, const Edges& edges, Patc
 Sequence::Sequence(const GraphState& captured, std::size_t nodes)
     : log_(captured.device()), exec_(make_ref<ExecState>(captured, GraphOwner::Cubind)), captured_nodes_(nodes) {}
 
+void Sequence::build(ContextState& context, WorkLog& log) {
+    const auto graph = make_ref<GraphState>(context, GraphState::Origin::New);
+    nodes_ = LogNodes(*graph, log, edges_, overlap_);
+    exec_ = make_ref<ExecState>(*graph);
+    begin_trial();
+}
+
+void Sequence::begin_trial() {
+    const bool may_lose = nodes_.largest_overlapped_grid() >= blocks_that_may_crowd && !is_observed();
+    trial_ = may_lose ? make_ref<OverlapTrial>(*exec_) : Ref<OverlapTrial>();
+}
+
+bool Sequence::follow_trial(WorkLog& log) {
+    const OverlapTrial::Turn turn = trial_->begin_run(log, edges_);
+    if (turn == OverlapTrial::Turn::OverlappedForGood) {
+        trial_ = {};
+    } else if (turn == OverlapTrial::Turn::ApartForGood) {
+        overlap_ = Overlap::Off;
+        device_graph_ = {};
+        build(exec_->context(), log);
+    }
+    return turn == OverlapTrial::Turn::Apart;
+}
+
 [[gnu::flatten]] void Sequence::note_changes(const WorkLog& log) {
     changes_ = {};
     for (std::size_t i = 0, size = log.size(); i < size; ++i) {
@@ -40,6 +64,9 @@ Sequence::Sequence(const GraphState& captured, std::size_t nodes)
         }
         ++changes_.nodes;
         nodes_.set_stale(i);
+        if (trial_) {
+            trial_->set_stale(i);
+        }
         bool is_for_device = log.is_launch(i) && reshapes_[i] < reshapes_for_host;
         if (device_graph_) {
             device_graph_->set_stale(i, difference.in_geometry);
@@ -57,6 +84,10 @@ Sequence::Sequence(const GraphState& captured, std::size_t nodes)
 
 void Sequence::patch(WorkLog& log, const StreamRef& stream) {
     note_changes(log);
+    uses_device_graph_ = false;
+    if (trial_ && follow_trial(log)) {
+        return;
+    }
     uses_device_graph_ = device_refusal_.empty() && choose_device_graph(log, stream);
     if (uses_device_graph_) {
         device_graph_->patch(log);
@@ -89,7 +120,7 @@ bool Sequence::choose_device_graph(WorkLog& log, const StreamRef& stream) {
         is_for_host.push_back(count == reshapes_for_host);
     }
     try {
-        device_graph_ = make_ref<DevicePatchedGraph>(*exec_, stream, log, edges_, is_for_host);
+        device_graph_ = make_ref<DevicePatchedGraph>(*exec_, stream, log, edges_, overlap_, is_for_host);
     } catch (const Error& refusal) {
         // A launch that is invalid is refused again by the host's update, with the right words.
         device_graph_ = {};
@@ -103,6 +134,7 @@ void Sequence::refresh_on_host(WorkLog& log) {
 }
 
 void Sequence::retarget(WorkLog& log) {
+    begin_trial();
     device_graph_ = {};
     uses_device_graph_ = false;
     changes_ = {};
@@ -124,10 +156,17 @@ bool Sequence::try_update(const GraphState& captured, std::size_t nodes) {
 
 void Sequence::launch(const StreamRef& stream) {
     backlog_.before_launch();
-    if (uses_device_graph_) {
-        device_graph_->launch(stream);
+    const auto launch_usual = [&](const StreamRef& on) {
+        if (uses_device_graph_) {
+            device_graph_->launch(on);
+        } else {
+            exec_->launch(exec_->native(), on, captured_nodes_ == 0);
+        }
+    };
+    if (trial_) {
+        trial_->launch(stream, launch_usual);
     } else {
-        exec_->launch(exec_->native(), stream, captured_nodes_ == 0);
+        launch_usual(stream);
     }
     if (patching_ == Patching::Automatic && device_refusal_.empty() && PatchChoice::could_gain(changes_)) {
         backlog_.after_launch(exec_->device(), stream_on(exec_->device(), stream));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "replay/device_patched_graph.hpp"
+#include "replay/overlap_trial.hpp"
 #include "replay/patch_choice.hpp"
 
 #include <cubind/replay.hpp>
@@ -11,7 +12,7 @@ namespace cubind::detail {
 class Sequence {
 public:
     /// Builds the graph of a logged run.
-    Sequence(ContextState& context, WorkLog& log, const Edges& edges, Patching patching);
+    Sequence(ContextState& context, WorkLog& log, const Edges& edges, const ReplayOptions& options);
     /// Instantiates a run that was captured whole, and has this many nodes. Such a sequence has an empty log.
     Sequence(const GraphState& captured, std::size_t nodes);
 
@@ -39,10 +40,15 @@ public:
     [[nodiscard]] const Edges& edges() const noexcept { return edges_; }
     [[nodiscard]] const Changes& changes() const noexcept { return changes_; }
     [[nodiscard]] bool uses_device_graph() const noexcept { return uses_device_graph_; }
+    [[nodiscard]] Overlap overlap() const noexcept { return overlap_; }
     /// The end of the sentence "They were patched from the host, since ...".
     [[nodiscard]] std::string why_on_host() const;
 
 private:
+    void build(ContextState& context, WorkLog& log);
+    void begin_trial();
+    /// Returns whether the trial's own graph takes this run, and has been patched for it.
+    [[nodiscard]] bool follow_trial(WorkLog& log);
     void note_changes(const WorkLog& log);
     [[nodiscard]] bool choose_device_graph(WorkLog& log, const StreamRef& stream);
     void refresh_on_host(WorkLog& log);
@@ -53,6 +59,10 @@ private:
     Ref<ExecState> exec_;
     /// For a run that was captured whole: only a graph with as many nodes can update it.
     std::size_t captured_nodes_ = 0;
+
+    Overlap overlap_ = Overlap::Off;
+    /// Null once it has ended, or if there is nothing to try.
+    Ref<OverlapTrial> trial_;
 
     Patching patching_ = Patching::Host;
     /// Why the device cannot patch it, if that is so.

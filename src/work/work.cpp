@@ -40,9 +40,12 @@ Work no_work(Device& device) noexcept {
     return {no_operation, device};
 }
 
-bool ForeignOperation::capture_on(CUstream stream, const Work& work) {
-    run_on(stream, work);
-    return false;
+std::string ForeignOperation::action(const Work& /*work*/) const {
+    if (file == nullptr) {
+        return std::string(verb);
+    }
+    const std::string_view path = file;
+    return concat(verb, " at ", path.substr(path.rfind('/') + 1), ":", line);
 }
 
 CUgraphNode ForeignOperation::add_node(CUgraph /*graph*/, std::span<const CUgraphNode> /*after*/, const Work& work) {

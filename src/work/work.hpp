@@ -103,7 +103,7 @@ struct Work {
 [[nodiscard]] Work no_work(Device& device) noexcept;
 
 /// Work that other code queues on a stream, such as a cuBLAS call. A sink that has no stream captures it as a child
-/// graph, so it is never asked for a node.
+/// graph, so it is never asked for a node. Its arguments are all the memory that it uses, unless `unseen` says more.
 class ForeignOperation final : public Operation {
 public:
     /// How far the key says what the work is.
@@ -116,23 +116,43 @@ public:
         CallSite
     };
 
+    struct Closure {
+        using Call = void (*)(const void* bytes, CUstream stream);
+
+        const void* bytes;
+        std::size_t size;
+        Call call;
+    };
+
     ForeignOperation(std::string_view its_action, std::string_view its_key, CallableRef<CUstream> queue_on,
                      Key its_key_kind = Key::Complete) noexcept
-        : Operation(Kind::Foreign), key(its_key), key_kind(its_key_kind), action_(its_action), queue_on_(queue_on) {
-        unseen = key_kind == Key::Complete ? Unseen::Nothing : Unseen::Anything;
-    }
+        : Operation(Kind::Foreign), verb(its_action), key(its_key), key_kind(its_key_kind), queue_on_(queue_on) {}
 
-    [[nodiscard]] std::string action(const Work& /*work*/) const override { return std::string(action_); }
+    [[nodiscard]] std::string action(const Work& work) const override;
     void run_on(CUstream stream, const Work& /*work*/) override { queue_on_(stream); }
-    bool capture_on(CUstream stream, const Work& work) override;
     [[nodiscard]] CUgraphNode add_node(CUgraph graph, std::span<const CUgraphNode> after, const Work& work) override;
     void update_node(CUgraphExec exec, CUgraphNode node, const Work& work) override;
 
+    /// Lets a `Replay` copy the callable that the constructor was given, and call it after `submit` has returned. So it
+    /// must hold values, and refer only to the work's resource.
+    template <class QueueOn>
+    void allow_deferring(const QueueOn& queue_on) noexcept {
+        static_assert(std::is_trivially_copyable_v<QueueOn> && alignof(QueueOn) <= alignof(std::uint64_t));
+        closure = {&queue_on, sizeof queue_on,
+                   [](const void* copy, CUstream stream) { (*static_cast<const QueueOn*>(copy))(stream); }};
+    }
+    [[nodiscard]] bool can_be_deferred() const noexcept { return closure.call != nullptr; }
+
+    /// The action, without its place in the program.
+    const std::string_view verb;
     const std::string_view key;
+    Closure closure{};
     const Key key_kind;
+    /// Where the user gave it, unless it is a call of cubind's own.
+    const char* file = nullptr;
+    int line = 0;
 
 private:
-    std::string_view action_;
     CallableRef<CUstream> queue_on_;
 };
 

@@ -28,3 +28,6 @@ cubind_add_test(gpu_runtime GPU
         soak.cpp
     LIBRARIES cubind::testing biased overruns probes test_scale)
 target_compile_definitions(gpu_runtime PRIVATE "$<$<BOOL:${CUBIND_CHECKED}>:EVERY_MODULE_IS_CHECKED>")
+
+# It reads the images in the staged tests with cuobjdump.
+install(PROGRAMS machine_code.py DESTINATION python COMPONENT gpu EXCLUDE_FROM_ALL)

@@ -188,3 +188,49 @@ extern "C" __global__ void mix(const unsigned* in, unsigned* out, unsigned count
 extern "C" __global__ void count_down(int* counter) {
     --*counter;
 }
+
+/// Reads at once through the read-only path, and writes late. It shows a load that runs before the kernel ahead is
+/// done.
+extern "C" __global__ void relay(const unsigned* __restrict__ in, unsigned* __restrict__ out, unsigned count,
+                                 unsigned salt) {
+    const unsigned value = in[threadIdx.x % count] + __ldg(in);
+    for (const long long start = clock64(); clock64() - start < salt % 4 * 2000;) {
+    }
+    if (blockIdx.x == 0 && threadIdx.x < count) {
+        out[threadIdx.x] = value * 31 + salt;
+    }
+}
+
+/// Only the last block works, and for some salts none does. The next kernel must still wait for the one before this.
+extern "C" __global__ void mix_last(const unsigned* in, unsigned* out, unsigned count, unsigned salt) {
+    if (salt % 3 == 0 || blockIdx.x + 1 != gridDim.x) {
+        return;
+    }
+    const unsigned value = threadIdx.x < count ? out[threadIdx.x] * 29 + in[threadIdx.x] + salt : 0;
+    __syncthreads();
+    if (threadIdx.x < count) {
+        out[threadIdx.x] = value;
+    }
+}
+
+/// Every block reads, and then the last one writes. They meet in a cooperative launch, or else in one cluster.
+extern "C" __global__ void mix_together(const unsigned* in, unsigned* out, unsigned count, unsigned salt) {
+    const unsigned value = threadIdx.x < count ? out[threadIdx.x] * 23 + in[threadIdx.x] + salt : 0;
+    if (const auto grid = cooperative_groups::this_grid(); grid.is_valid()) {
+        grid.sync();
+    } else {
+#if __CUDA_ARCH__ >= 900
+        cooperative_groups::this_cluster().sync();
+#endif
+    }
+    if (blockIdx.x + 1 == gridDim.x && threadIdx.x < count) {
+        out[threadIdx.x] = value;
+    }
+}
+
+/// It has no wait of its own, and loses a count if it runs beside another.
+extern "C" __global__ void add_late(int* sum, unsigned milliseconds) {
+    const int value = *sum;
+    wait_for(nullptr, milliseconds);
+    *sum = value + 1;
+}

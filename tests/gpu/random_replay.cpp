@@ -18,7 +18,25 @@ struct Place {
 };
 
 struct Step {
-    enum Kind { Mix, Fill, Copy, Upload, RawMix, Foreign, OnStream, HostCall, Loop, When };
+    enum Kind {
+        // Launches, between which Replay overlaps.
+        Mix,
+        Relay,
+        EarlyReturn,
+        ManyWaves,
+        Cluster,
+        Cooperative,
+        // Other work.
+        Fill,
+        Copy,
+        Upload,
+        RawMix,
+        Foreign,
+        OnStream,
+        HostCall,
+        Loop,
+        When
+    };
 
     Kind kind = Mix;
     Place from;
@@ -79,18 +97,37 @@ private:
         const auto mix_on = [&](const Queue& target) {
             k_.mix(target, step.config(), from, to, step.count, step.salt);
         };
-        if (step.kind == Step::Fill) {
+        const auto apart = (*this)[(step.to.buffer + 1) % 4].slice(step.from.offset, step.count);
+        if (step.kind == Step::Relay) {
+            k_.relay(queue, step.config(), apart, to, step.count, step.salt);
+        } else if (step.kind == Step::EarlyReturn || step.kind == Step::ManyWaves) {
+            const LaunchConfig many_waves{2000 + step.blocks, 1024};
+            k_.mix_last(queue, step.kind == Step::ManyWaves ? many_waves : step.config(), from, to, step.count,
+                        step.salt);
+        } else if (step.kind == Step::Cluster) {
+            k_.mix_together(queue, {.grid = 4, .block = longest_range, .cluster = Dim3{4}}, from, to, step.count,
+                            step.salt);
+        } else if (step.kind == Step::Cooperative) {
+            k_.mix_together(queue, {.grid = 1 + step.blocks, .block = longest_range, .cooperative = true}, from, to,
+                            step.count, step.salt);
+        } else if (step.kind == Step::Fill) {
             fill_zero(to.slice(0, 1 + step.count / 16), queue);
         } else if (step.kind == Step::Copy) {
-            copy(to, (*this)[(step.to.buffer + 1) % 4].slice(step.from.offset, step.count), queue);
+            copy(to, apart, queue);
         } else if (step.kind == Step::Upload) {
             copy(to, std::vector<unsigned>(step.count, step.salt), queue);
         } else if (step.kind == Step::RawMix) {
             k_.mix(queue, step.config(), plain_[0].data() + step.from.offset, to, step.count, step.salt);
         } else if (step.kind == Step::HostCall) {
             call_on_host(queue, [sum = host_sum_, salt = step.salt] { *sum = *sum * 31 + salt; });
-        } else if (step.kind == Step::Foreign && scope != nullptr) {
-            scope->foreign(std::tuple(from, to, step.salt, step.blocks, step.is_prioritised), mix_on);
+        } else if (step.kind == Step::Foreign) {
+            const ForeignKey key{from, to, step.salt, step.blocks, step.is_prioritised};
+            ForeignOptions options{.key = step.count % 2 == 0 ? key : ForeignKey()};
+            if (step.count % 3 != 0) {
+                options.reads = {from};
+                options.writes = {to};
+            }
+            foreign(queue, options, mix_on);
         } else if (step.kind == Step::OnStream && scope != nullptr) {
             mix_on(scope->stream());
         } else {
@@ -147,7 +184,7 @@ private:
     Program make(std::size_t length, unsigned depth) {
         Program program(length);
         for (Step& step : program) {
-            step.kind = below(2) == 0 ? Step::Mix : static_cast<Step::Kind>(below(Step::When + 1));
+            step.kind = static_cast<Step::Kind>(below(below(2) == 0 ? Step::Cluster : Step::When + 1));
             const bool is_rare = step.kind == Step::OnStream || step.kind >= Step::Loop;
             // A body cannot use pageable memory or the host.
             const bool is_barred = depth != 0 && (step.kind == Step::Upload || step.kind == Step::HostCall);
@@ -192,9 +229,9 @@ TEST_CASE_METHOD(Probes, "replayed runs give the results of direct launches") {
     const unsigned seed = GENERATE_COPY(range(1U, is_debugged ? 2U : 4U));
     const bool are_long = GENERATE(false, true);
     const Order order = GENERATE(Order::Sequential, Order::ByData);
-    const Patching patching = GENERATE(Patching::Automatic, Patching::Device);
+    const Patching patching = GENERATE(Patching::Automatic, Patching::Host, Patching::Device);
     CAPTURE(seed, are_long, order, patching);
-    Programs programs(seed + (patching == Patching::Device ? 100 : 0), are_long);
+    Programs programs(seed + 100 * static_cast<unsigned>(patching), are_long);
     World direct(*this);
     World replayed(*this);
     const Stream direct_stream = context.create_stream();
@@ -237,6 +274,38 @@ TEST_CASE_METHOD(Probes, "replayed runs give the results of direct launches") {
     CHECK(replay.counters().patched > 0);
 
     CHECK((replay.runs_patched_on_device() > 0 || patching != Patching::Device || !are_long || is_debugged));
+}
+
+TEST_CASE_METHOD(Probes, "chains of overlapped kernels give the results of direct launches") {
+    constexpr unsigned count = 64;
+    const Patching patching = GENERATE(Patching::Automatic, Patching::Host, Patching::Device);
+    const Order order = GENERATE(Order::Sequential, Order::ByData);
+    CAPTURE(patching, order);
+    auto direct = DeviceMemory<unsigned>::zeroes(context, std::size_t{2} * count);
+    auto replayed = DeviceMemory<unsigned>::zeroes(context, std::size_t{2} * count);
+    // Each kernel reads what the last wrote, and overwrites what that one read. Every grid changes at each run.
+    const auto chain = [&](const Queue& queue, DeviceMemory<unsigned>& halves, unsigned run) {
+        for (unsigned i = 0; i < 48; ++i) {
+            const auto from = halves.slice(std::size_t{i % 2} * count, count);
+            const auto to = halves.slice(std::size_t{1 - i % 2} * count, count);
+            k.relay(queue, {1 + (run * 37 + i) % 300, count}, from, to, count, 4 * (run + i) + 3);
+            k.mix_last(queue, {(run + i) % 3, count}, to, to, count, run + i / 3);
+        }
+    };
+    Replay replay(stream, {.order = order, .patching = patching});
+    for (unsigned run = 0; run < 20; ++run) {
+        chain(stream, direct, run);
+        replay.run([&](CaptureScope& scope) { chain(scope, replayed, run); });
+        REQUIRE(replayed.to_vector(stream) == direct.to_vector(stream));
+    }
+    CHECK((std::getenv("CUBIND_DEBUG") != nullptr || replay.to_dot().find("dependent") != std::string::npos));
+}
+
+TEST_CASE_METHOD(Probes, "a dependent launch of a kernel with no wait of its own comes after the kernel ahead") {
+    for (int i = 0; i < 8; ++i) {
+        k.add_late(stream, {.dependent_launch = true}, out, 1);
+    }
+    CHECK(result() == 8);
 }
 
 } // namespace

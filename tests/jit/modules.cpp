@@ -2,6 +2,7 @@
 #include "jit/unguarded.hpp"
 
 #include <cubind/profile.hpp>
+#include <cubind/replay.hpp>
 #include <jit_prebuilt.hpp>
 #include <jit_standard.hpp>
 #include <jit_tiled.hpp>
@@ -36,6 +37,17 @@ TEST_CASE_METHOD(JitMachine, "a JIT module has its typed methods and globals") {
     CHECK(launches.at(0).argument<float>(1) == 2.5F);
     CHECK_CONTAINS(launches.at(1).kernel, "8subtractPf4Pair");
     CHECK_CONTAINS(launches.at(2).kernel, "_ZN4sums3addIlEE");
+}
+
+TEST_CASE_METHOD(JitMachine, "a replay overlaps the kernels of a JIT module from sm_90 on") {
+    const int ordinal = GENERATE(0, 1);
+    const Context context = Context::create(ordinal);
+    const auto k = jit_tiled::Kernels::create(context);
+    Replay(context.create_stream()).run([&](CaptureScope& scope) {
+        k.fill(scope, {}, nullptr, 1, 0);
+        k.fill(scope, {}, nullptr, 2, 0);
+    });
+    CHECK(standin::launches().at(1).dependent_launch == (ordinal == 0));
 }
 
 TEST_CASE_METHOD(JitMachine, "create adds and replaces definitions") {

@@ -17,7 +17,7 @@ _cubind_own_target(length_reference)
 target_include_directories(length_reference SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(length_reference PUBLIC random_lengths)
 
-cubind_add_test(lengths SOURCES analysis.cpp random.cpp shapes.cpp
+cubind_add_test(lengths SOURCES analysis.cpp overlap.cpp random.cpp shapes.cpp
     LIBRARIES case_lengths length_reference cubind_common cubind::testing)
 cubind_add_test(gpu_lengths GPU SOURCES gpu.cpp LIBRARIES case_lengths length_reference cubind::toolkit_headers)
 target_include_directories(gpu_lengths PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/src")

@@ -162,9 +162,9 @@ TEST_CASE_METHOD(Shapes, "a texture or a surface of another rank or type than th
     CHECK(device.launches().size() == 2);
 }
 
-TEST_CASE_METHOD(Shapes, "a kernel that never waits is not launched as dependent") {
+TEST_CASE_METHOD(Shapes, "a kernel with no wait of its own can be a dependent launch") {
     k.guarded(stream, {.dependent_launch = true}, first(1), other(1), 1);
-    CHECK_FALSE(device.launches().back().config.dependent_launch);
+    CHECK(device.launches().back().config.dependent_launch);
 }
 
 } // namespace

@@ -86,6 +86,7 @@ _cubind_add_group(runtime_suite suite
     driver_rules.cpp
     failures.cpp
     fake_device.cpp
+    foreign_queues.cpp
     foreign_work.cpp
     graphs.cpp
     heap.cpp
@@ -97,6 +98,7 @@ _cubind_add_group(runtime_suite suite
     long_replay.cpp
     memory.cpp
     memory_order.cpp
+    overlap.cpp
     pitched.cpp
     process.cpp
     queue_order.cpp

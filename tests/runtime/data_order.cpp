@@ -135,6 +135,7 @@ TEST_CASE_METHOD(OrderedByData, "work that may touch more than it declares is or
 }
 
 TEST_CASE_METHOD(OrderedByData, "a dependent launch overlaps only the work that was given just before it") {
+    replay = Replay(stream, {.order = Order::ByData, .overlap = Overlap::Off});
     config.dependent_launch = true;
     replay.run([&](CaptureScope& scope) {
         for (const std::size_t place : {0U, 1U, 0U, 0U}) {

@@ -25,7 +25,7 @@ TEST_CASE_METHOD(ForeignWork, "foreign work with no key is captured at each run 
     for (int run = 0; run < 3; ++run) {
         replay.run([&](CaptureScope& scope) {
             for (int i = 0; i < 2; ++i) {
-                scope.foreign([&](StreamRef side) { k.mark(side, config, ++next); });
+                foreign(scope, [&](StreamRef side) { k.mark(side, config, ++next); });
             }
         });
     }
@@ -36,21 +36,23 @@ TEST_CASE_METHOD(ForeignWork, "foreign work with no key is captured at each run 
 TEST_CASE_METHOD(ForeignWork, "foreign work with no key may change its shape") {
     for (const int count : {1, 3, 0, 1}) {
         replay.run([&](CaptureScope& scope) {
-            scope.foreign([&](StreamRef side) {
+            foreign(scope, [&](StreamRef side) {
                 for (int i = 0; i < count; ++i) {
                     k.mark(side, config, count);
                 }
             });
         });
     }
-    stream.capture_executable([&](CaptureScope& scope) { scope.foreign([&](StreamRef side) { k.mark(side, {}, 7); }); })
+    stream
+        .capture_executable([&](CaptureScope& scope) { foreign(scope, [&](StreamRef side) { k.mark(side, {}, 7); }); })
         .launch(stream);
     CHECK(marks() == Ints{1, 3, 3, 3, 1, 7});
 }
 
 TEST_CASE_METHOD(ForeignWork, "a key that leaves a number out throws in the second run and never runs old work") {
     mark_keyed(1);
-    CHECK_ERROR(mark_keyed(2), CaptureViolation, "the key of scope.foreign()", "value = 2", "value = 1", "give no key");
+    CHECK_ERROR(mark_keyed(2), CaptureViolation, "the foreign work at foreign_work.cpp:", "its key leaves out",
+                "value = 2", "value = 1", "give no key");
     CHECK_ERROR(mark_keyed(3), CaptureViolation, "value = 3");
     CHECK(marks() == Ints{1});
 }
@@ -121,7 +123,7 @@ TEST_CASE_METHOD(ForeignWork, "a condition's body refuses a kernel that launches
     const auto spawn = [&](const Queue& queue) { linked.spawn(queue, {}, buffer); };
     const std::vector<std::function<void(CaptureScope&)>> bodies{[&](CaptureScope& body) { spawn(body); },
                                                                  [&](CaptureScope& body) { spawn(body.stream()); },
-                                                                 [&](CaptureScope& body) { body.foreign(spawn); }};
+                                                                 [&](CaptureScope& body) { foreign(body, spawn); }};
     for (const auto& body : bodies) {
         const auto record = [&](CaptureScope& scope) { scope.when(buffer.slice(0, 1), body); };
         CHECK_ERROR(replay.run(record), Unsupported, "case_linked::spawn", "inside repeat_while or when");

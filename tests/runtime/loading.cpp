@@ -108,7 +108,7 @@ TEST_CASE_METHOD(OneDevice, "an unknown kernel is refused with the nearest names
 
 TEST_CASE_METHOD(OneDevice, "preload loads every kernel") {
     k.preload();
-    CHECK(driver::count("cuFuncLoad") == (CUDA_VERSION >= 13000 ? 12 : 11));
+    CHECK(driver::count("cuFuncLoad") == (CUDA_VERSION >= 13000 ? 13 : 12));
 }
 
 TEST_CASE_METHOD(Machine, "a load that failed is not cached") {

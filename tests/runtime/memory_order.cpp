@@ -132,7 +132,7 @@ TEST_CASE_METHOD(SeveralStreams,
 TEST_CASE_METHOD(SeveralStreams, "a download with no stream follows the foreign work of a Replay") {
     Replay replay(stream);
     replay.run([&](CaptureScope& scope) {
-        scope.foreign([&](StreamRef on) {
+        foreign(scope, [&](StreamRef on) {
             const Pushed pushed(context);
             const auto address = reinterpret_cast<CUdeviceptr>(buffer.data());
             REQUIRE(DRIVER(cuMemsetD8Async, 3020)(address, 1, 16, on.native_handle()) == CUDA_SUCCESS);

@@ -108,6 +108,13 @@ extern "C" __global__ void tiled(int* output) {
     }
 }
 
+/// Reads before its own wait.
+extern "C" __global__ void late(int* output) {
+    const int early = *output;
+    await_kernel_ahead();
+    *output = early;
+}
+
 extern "C" __global__ void sampled(cudaTextureObject_t texture, cudaSurfaceObject_t surface) {
     report("sampled", texture, surface);
 }

@@ -164,7 +164,7 @@ TEST_CASE_METHOD(Replaying, "a replay can refuse to recapture") {
         k.mark(scope, config, 1);
         buffer.fill_zero(scope.stream());
     };
-    CHECK_ERROR(replay.run(asks), CaptureViolation, "scope.stream() after 1 pieces", "scope.foreign()");
+    CHECK_ERROR(replay.run(asks), CaptureViolation, "scope.stream() after 1 pieces", "cubind::foreign()");
     CHECK(marks().empty());
     CHECK(replay.explain() == "No run has a graph yet.");
     CHECK_ERROR(replay.to_dot(), EmptyCapture, "run it first");

@@ -134,6 +134,8 @@ struct KernelFacts {
     /// The accesses that follow from a launch's numbers alone, and the steps that compute them.
     List<Step> steps{};
     List<Reach> reaches{};
+    /// It touches no memory before its wait, so starting it early cannot change a result.
+    bool waits_first = false;
 };
 
 } // namespace cubind::bindings

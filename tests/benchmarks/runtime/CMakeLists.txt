@@ -20,3 +20,17 @@ cubind_add_benchmark(bench_checked SOURCES checked.cpp LIBRARIES bench_checked_k
 
 cubind_add_benchmark(bench_loops SOURCES loops.cpp LIBRARIES gradients layers cubind::kernels cubind::libraries)
 target_include_directories(bench_loops PRIVATE "${PROJECT_SOURCE_DIR}/samples")
+
+# Thrust takes long to compile, so only the stage builds this one.
+if(CUBIND_CUBLAS_LIBRARY)
+    add_custom_command(OUTPUT foreign.o
+        COMMAND "${CUBIND_NVCC}" -std=c++17 -O2 -arch=sm_90 -Xcompiler=-fPIC "-I${PROJECT_SOURCE_DIR}/tests"
+            "-I${PROJECT_SOURCE_DIR}/include" "-I$<JOIN:$<TARGET_PROPERTY:bench_step,INTERFACE_INCLUDE_DIRECTORIES>,;-I>"
+            "-I${CUBIND_CUBLAS_INCLUDE_DIR}" -MD -MF foreign.d -c "${CMAKE_CURRENT_SOURCE_DIR}/foreign.cu"
+            -o "${CMAKE_CURRENT_BINARY_DIR}/foreign.o"
+        DEPENDS foreign.cu bench_step
+        DEPFILE foreign.d
+        COMMAND_EXPAND_LISTS VERBATIM)
+    cubind_add_benchmark(bench_foreign SOURCES foreign.o LIBRARIES bench_step bench_chevrons "${CUBIND_CUBLAS_LIBRARY}")
+    set_target_properties(bench_foreign PROPERTIES LINKER_LANGUAGE CXX EXCLUDE_FROM_ALL ON)
+endif()

@@ -53,15 +53,12 @@ const Model gpt2(12, 768, 50257, 256);
 
 enum class Pace {
     Queued,
-    /// Each step ends by copying its token to the host, which reads it once it has queued the next step.
-    ReadBack,
-    /// The host waits for that token before it begins the next step, so its own time is not hidden.
-    Waited
+    /// Each step ends by copying its token to the host, which waits for it. So the host's own time is not hidden.
+    Awaited
 };
 
-/// Returns the tokens a second under Replay.
 template <class T>
-double decode(const Stream& stream, Decoder<T>& decoder, const char* name, Products products, Pace pace) {
+void decode(const Stream& stream, Decoder<T>& decoder, const char* name, Products products, Pace pace) {
     auto tokens = PinnedMemory<int>::zeroes(stream.context(), 1);
     const auto step = [&](const Queue& queue, std::size_t position) {
         decoder.step(queue, products, position, 1);
@@ -69,15 +66,11 @@ double decode(const Stream& stream, Decoder<T>& decoder, const char* name, Produ
             copy(tokens, decoder.tokens(position + 1), queue);
         }
     };
-    const std::array ends{Event::create(stream.context()), Event::create(stream.context())};
     const auto each_position = [&](const auto& run) {
         return [&, run] {
             for (std::size_t position = 0; position < gpt2.positions; ++position) {
                 run(position);
-                if (pace == Pace::ReadBack) {
-                    ends.at(position % 2).record(stream);
-                    ends.at(1 - position % 2).synchronize();
-                } else if (pace == Pace::Waited) {
+                if (pace == Pace::Awaited) {
                     stream.synchronize();
                 }
             }
@@ -87,38 +80,35 @@ double decode(const Stream& stream, Decoder<T>& decoder, const char* name, Produ
         return each_position(
             [&](std::size_t position) { replay.run([&](CaptureScope& scope) { step(scope, position); }); });
     };
-    // The limit: graphs that are never patched, each of a position in the middle of the 32 that it stands for.
-    std::vector<GraphExec> frozen;
+    // Plain captures that are never patched, each of a position in the middle of the 32 that it stands for.
+    std::vector<GraphExec> by_hand;
     for (std::size_t position = 16; position < gpt2.positions; position += 32) {
-        frozen.push_back(stream.capture_executable([&](CaptureScope& scope) { step(scope, position); }));
+        by_hand.push_back(stream.capture_executable([&](CaptureScope& scope) { step(scope, position); }));
     }
     Replay usual(stream);
-    Replay on_host(stream, {.patching = Patching::Host});
-    Replay on_device(stream, {.patching = Patching::Device});
+    Replay apart(stream, {.overlap = Overlap::Off});
     std::optional<std::vector<int>> last_token;
     const std::vector<double> seconds =
         race(stream,
              {{"direct", each_position([&](std::size_t position) { step(stream, position); })},
-              {"frozen", each_position([&](std::size_t position) { frozen[position / 32].launch(stream); })},
+              {"by hand", each_position([&](std::size_t position) { by_hand[position / 32].launch(stream); })},
               {"Replay", replayed(usual)},
-              {"Replay on the host", replayed(on_host)},
-              {"Replay on the device", replayed(on_device)}},
+              {"Overlap::Off", replayed(apart)}},
              3, [&](const Way& way) {
-                 if (way.name != std::string_view("frozen")) {
+                 if (way.name != std::string_view("by hand")) {
                      expect_same(last_token, to_vector(decoder.tokens(gpt2.positions), stream), way);
                  }
                  fill_zero(decoder.tokens(gpt2.positions), stream);
              });
-    constexpr std::array paces{"queued", "read back", "waited"};
     const auto rate = [&](std::size_t way) { return static_cast<double>(gpt2.positions) / seconds[way]; };
-    std::printf("%-22s %-10s %7.0f %7.0f %7.0f %7.0f %7.0f %10.3f %10.3f\n", name,
-                paces.at(static_cast<std::size_t>(pace)), rate(0), rate(1), rate(2), rate(3), rate(4),
-                rate(2) / rate(1), rate(2) / std::max(rate(3), rate(4)));
-    return rate(2);
+    std::printf("%-22s %-10s %7.0f %7.0f %7.0f %7.0f %10.3f %10.3f\n", name,
+                pace == Pace::Queued ? "queued" : "awaited", rate(0), rate(1), rate(2), rate(3), rate(2) / rate(1),
+                rate(2) / rate(3));
 }
 
 void vary_the_batch(const Stream& stream, Decoder<__half>& decoder, const char* name, Products products, bool waits) {
     constexpr std::size_t steps = 300;
+    const int rounds = waits ? 3 : 1;
     const auto each_step = [&](const auto& run) {
         std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): every way gets the same sizes
         for (std::size_t step = 0; step < steps; ++step) {
@@ -132,20 +122,51 @@ void vary_the_batch(const Stream& stream, Decoder<__half>& decoder, const char* 
         each_step([&](std::size_t position, std::size_t rows) { decoder.step(stream, products, position, rows); });
     };
     ReplayCounters counters;
-    const auto replayed = [&] {
-        Replay replay(stream);
-        each_step([&](std::size_t position, std::size_t rows) {
-            replay.run([&](CaptureScope& scope) { decoder.step(scope, products, position, rows); });
-        });
-        counters = replay.counters();
+    const auto replayed = [&](Overlap overlap) {
+        return [&, overlap] {
+            Replay replay(stream, {.overlap = overlap});
+            each_step([&](std::size_t position, std::size_t rows) {
+                replay.run([&](CaptureScope& scope) { decoder.step(scope, products, position, rows); });
+            });
+            counters = replay.counters();
+        };
     };
     direct(); // Loads the kernels, and fills the cache.
     std::optional<std::vector<int>> tokens;
+    const std::vector<double> seconds = race(
+        stream,
+        {{"direct", direct}, {"Overlap::Off", replayed(Overlap::Off)}, {"Replay", replayed(Overlap::Automatic)}},
+        rounds, [&](const Way& way) { expect_same(tokens, to_vector(decoder.tokens(8).slice(0, 1), stream), way); });
+    std::printf("%-22s %-10s %7.0f %7.0f %7" PRIu64 " %7" PRIu64 " %10.3f %10.3f\n", name, waits ? "awaited" : "queued",
+                seconds[0] * 1e6 / steps, seconds[2] * 1e6 / steps, counters.built, counters.direct,
+                seconds[0] / seconds[2], seconds[1] / seconds[2]);
+}
+
+/// Eight products in a row, long enough that overlapping has little to gain and could lose.
+template <class T>
+void multiply(const Stream& stream, std::size_t m, std::size_t n, std::size_t k) {
+    using kernels::Layout;
+    const Context context = stream.context();
+    const auto shipped = kernels::Module::create(context);
+    const auto lhs = DeviceMemory<T>::from(context, std::vector<T>(m * k, T(0.25F)));
+    const auto rhs = DeviceMemory<T>::from(context, std::vector<T>(k * n, T(0.125F)));
+    auto out = DeviceMemory<T>::uninitialized(context, m * n);
+    auto workspace = DeviceMemory<std::byte>::uninitialized(context, std::size_t{32} << 20U);
+    std::array replays{Replay(stream), Replay(stream, {.overlap = Overlap::Off})};
+    const auto replayed = [&](std::size_t way) {
+        return [&, way] {
+            replays.at(way).run([&](CaptureScope& scope) {
+                for (int i = 0; i < 8; ++i) {
+                    shipped.matmul(scope, lhs, rhs, out, {Layout::contiguous({m, k}), Layout::contiguous({k, n})},
+                                   {.workspace = workspace});
+                }
+            });
+        };
+    };
     const std::vector<double> seconds =
-        race(stream, {{"direct", direct}, {"Replay", replayed}}, 1,
-             [&](const Way& way) { expect_same(tokens, to_vector(decoder.tokens(8).slice(0, 1), stream), way); });
-    std::printf("%-22s %-10s %7.0f %7.0f %7" PRIu64 " %12.2f\n", name, waits ? "waited" : "queued",
-                seconds[0] * 1e6 / steps, seconds[1] * 1e6 / steps, counters.built, seconds[0] / seconds[1]);
+        race(stream, {{"Replay", replayed(0)}, {"Overlap::Off", replayed(1)}}, 21, [](const Way&) {});
+    std::printf("f%zu %5zu x %5zu x %5zu %10.1f %10.3f\n", sizeof(T) * 8, m, n, k, seconds[0] * 1e6 / 8,
+                seconds[1] / seconds[0]);
 }
 
 void solve(const Stream& stream) {
@@ -164,47 +185,78 @@ void solve(const Stream& stream) {
             copy(flag, solver.keep_going, stream);
         }
     };
-    Replay replay(stream);
-    const auto on_device = [&] {
-        replay.run([&](CaptureScope& scope) {
-            solver.start(scope, load);
-            scope.repeat_while(solver.keep_going, [&](CaptureScope& body) { solver.round(body, tolerance); });
-        });
+    Replay usual(stream);
+    Replay apart(stream, {.overlap = Overlap::Off});
+    const auto on_device = [&](Replay& replay) {
+        return [&] {
+            replay.run([&](CaptureScope& scope) {
+                solver.start(scope, load);
+                scope.repeat_while(solver.keep_going, [&](CaptureScope& body) { solver.round(body, tolerance); });
+            });
+        };
     };
     std::optional<std::vector<double>> x;
-    const std::vector<double> seconds = race(stream, {{"the host's loop", on_host}, {"repeat_while", on_device}}, 9,
-                                             [&](const Way& way) { expect_same(x, solver.x.to_vector(stream), way); });
+    const std::vector<double> seconds = race(
+        stream, {{"the host's loop", on_host}, {"repeat_while", on_device(usual)}, {"Overlap::Off", on_device(apart)}},
+        9, [&](const Way& way) { expect_same(x, solver.x.to_vector(stream), way); });
     std::printf("%d rounds of five kernels: %.1f ms reading the flag on the host, %.1f with repeat_while, %.2f times "
-                "faster\n",
+                "faster, and %.3f of Overlap::Off\n",
                 solver.progress.to_vector(stream)[0].rounds, seconds[0] * 1e3, seconds[1] * 1e3,
-                seconds[0] / seconds[1]);
+                seconds[0] / seconds[1], seconds[2] / seconds[1]);
+}
+
+void decode_all(const Stream& stream) {
+    std::printf("\n%-33s %7s %7s %7s %7s %10s %10s\n", "Tokens a second", "direct", "by hand", "Replay", "Off",
+                "to by hand", "to Off");
+    Decoder<__half> halves(stream.context(), gpt2, 1);
+    Decoder<float> floats(stream.context(), gpt2, 1);
+    for (const Pace pace : {Pace::Queued, Pace::Awaited}) {
+        decode(stream, halves, "f16, separate passes", Products::Separate, pace);
+        decode(stream, halves, "f16, fused", Products::Fused, pace);
+        decode(stream, floats, "f32, cuBLAS", Products::Cublas, pace);
+    }
+}
+
+void vary_all(const Stream& stream, bool waits) {
+    Decoder<__half> batched(stream.context(), Model(12, 768, 50257, 8), 512);
+    std::printf("\n%-33s %7s %7s %7s %7s %10s %10s\n", "1 to 512 rows at random, us a step", "direct", "Replay",
+                "built", "direct", "to direct", "to Off");
+    vary_the_batch(stream, batched, "f16, separate passes", Products::Separate, waits);
+    vary_the_batch(stream, batched, "f16, fused", Products::Fused, waits);
+    vary_the_batch(stream, batched, "f16, cuBLAS", Products::Cublas, waits);
+}
+
+void multiply_all(const Stream& stream) {
+    std::printf("\n%-25s %10s %10s\n", "Products in a row", "us each", "to Off");
+    for (const auto& [m, n, k] : std::vector<std::array<std::size_t, 3>>{
+             {256, 256, 16384}, {32, 4096, 4096}, {1000, 1000, 1000}, {1023, 1023, 1023}, {2048, 2048, 2048}}) {
+        multiply<__half>(stream, m, n, k);
+        multiply<float>(stream, m, n, k);
+    }
 }
 
 } // namespace
 
-int main() {
+/// The arguments, if any, choose among the parts.
+int main(int count, char** arguments) {
+    const auto is_wanted = [&](std::string_view part) {
+        return count == 1 || std::find(arguments, arguments + count, part) != arguments + count;
+    };
     const Context context = Context::create(0);
     const Stream stream = context.create_stream();
     std::printf("%s\n", context.device().name.c_str());
-    solve(stream);
-
-    std::printf("\n%-33s %7s %7s %7s %7s %7s %10s %10s\n", "Tokens a second", "direct", "frozen", "Replay", "host",
-                "device", "to frozen", "to better");
-    Decoder<__half> halves(context, gpt2, 1);
-    Decoder<float> floats(context, gpt2, 1);
-    for (const Pace pace : {Pace::Queued, Pace::ReadBack, Pace::Waited}) {
-        const double separate = decode(stream, halves, "f16, separate passes", Products::Separate, pace);
-        const double fused = decode(stream, halves, "f16, fused", Products::Fused, pace);
-        decode(stream, floats, "f32, cuBLAS", Products::Cublas, pace);
-        std::printf("Epilogues and dependent launches make %.2f times the tokens\n", fused / separate);
+    if (is_wanted("solver")) {
+        solve(stream);
     }
-
-    Decoder<__half> batched(context, Model(12, 768, 50257, 8), 512);
-    std::printf("\n%-33s %7s %7s %7s %12s\n", "1 to 512 rows at random, us a step", "direct", "Replay", "built",
-                "times faster");
+    if (is_wanted("decoder")) {
+        decode_all(stream);
+    }
     for (const bool waits : {false, true}) {
-        vary_the_batch(stream, batched, "f16, separate passes", Products::Separate, waits);
-        vary_the_batch(stream, batched, "f16, fused", Products::Fused, waits);
-        vary_the_batch(stream, batched, "f16, cuBLAS", Products::Cublas, waits);
+        if (is_wanted(waits ? "awaited-batches" : "queued-batches")) {
+            vary_all(stream, waits);
+        }
+    }
+    if (is_wanted("products")) {
+        multiply_all(stream);
     }
 }

@@ -140,6 +140,7 @@ void measure(Bench& on, const Workload& work) {
     cubind::Replay usual(on.stream);
     cubind::Replay on_host(on.stream, {.patching = cubind::Patching::Host});
     cubind::Replay on_device(on.stream, {.patching = cubind::Patching::Device});
+    cubind::Replay apart(on.stream, {.overlap = cubind::Overlap::Off});
     const auto with_chevrons = [&](int step) {
         for (int kernel = 0; kernel < work.kernels; ++kernel) {
             launch_with_chevrons(on.native_stream, on.in_pointer, on.out_pointer, work.rate(kernel, step),
@@ -154,7 +155,8 @@ void measure(Bench& on, const Workload& work) {
                     Way{"Patching::Device", with(on_device)},
                     Way{"<<<>>>", with_chevrons},
                     Way{"recapture and update", [&](int step) { recaptured.recapture(step); }},
-                    Way{"patched by hand", [&](int step) { patched.patch(step); }}};
+                    Way{"patched by hand", [&](int step) { patched.patch(step); }},
+                    Way{"Overlap::Off", with(apart)}};
     for (int step = 0; step < warm_up; ++step) {
         for (Way& way : std::span(ways).first(step < 4 ? ways.size() : 1)) {
             way.run(step);
@@ -165,9 +167,11 @@ void measure(Bench& on, const Workload& work) {
 
     std::printf("\n%d kernels, %d changed, medians of %d steps\n", work.kernels, work.changed, work.steps);
     print(ways);
-    std::printf("Replay until done: %.2f times faster than <<<>>>, and %.3f of the better way of patching\n",
+    std::printf("Replay until done: %.2f times faster than <<<>>>, %.3f of the better way of patching, and %.3f of "
+                "Overlap::Off\n",
                 median(ways[3].done) / median(ways[0].done),
-                std::min(median(ways[1].done), median(ways[2].done)) / median(ways[0].done));
+                std::min(median(ways[1].done), median(ways[2].done)) / median(ways[0].done),
+                median(ways[6].done) / median(ways[0].done));
 }
 
 void measure_first_runs(Bench& on) {
@@ -219,6 +223,7 @@ void measure_chains(Bench& on, std::size_t chains, unsigned cycles) {
     auto sums = cubind::DeviceMemory<float>::zeroes(on.context, chains * Bench::count);
     cubind::Replay sequential(on.stream);
     cubind::Replay by_data(on.stream, {.order = cubind::Order::ByData});
+    cubind::Replay apart(on.stream, {.order = cubind::Order::ByData, .overlap = cubind::Overlap::Off});
     const auto with = [&](cubind::Replay& replay) {
         return [&](int /*step*/) {
             replay.run([&](cubind::CaptureScope& scope) {
@@ -228,16 +233,69 @@ void measure_chains(Bench& on, std::size_t chains, unsigned cycles) {
             });
         };
     };
-    std::array ways{Way{"Sequential", with(sequential)}, Way{"ByData", with(by_data)}};
+    std::array ways{Way{"Sequential", with(sequential)}, Way{"ByData", with(by_data)},
+                    Way{"ByData and Overlap::Off", with(apart)}};
     constexpr int steps = 300;
     time_steps(on, ways, 0, steps);
-    const std::size_t each = std::size_t{2} * steps * kernels / chains;
+    const std::size_t each = ways.size() * steps * kernels / chains;
     if (sums.to_vector() != std::vector<float>(sums.size(), static_cast<float>(each))) {
         throw std::runtime_error("the chains computed a wrong result");
     }
     std::printf("\n%zu kernels of %u cycles, in %zu chains\n", kernels, cycles, chains);
     print(ways);
-    std::printf("ByData is %.2f times faster until done\n", median(ways[0].done) / median(ways[1].done));
+    std::printf("ByData is %.2f times faster until done, and %.3f of Overlap::Off\n",
+                median(ways[0].done) / median(ways[1].done), median(ways[2].done) / median(ways[1].done));
+}
+
+/// Two kernels that take turns, with grids from a fraction of the device to many waves.
+void measure_long_kernels(Bench& on) {
+    struct Shape {
+        int blocks;
+        int threads;
+        int rounds;
+    };
+    constexpr std::array shapes{Shape{32, 256, 4000},  Shape{100, 1024, 2000}, Shape{132, 256, 4000},
+                                Shape{528, 256, 2000}, Shape{1500, 256, 500},  Shape{32768, 256, 10}};
+    auto values = cubind::DeviceMemory<float>::zeroes(on.context, std::size_t{32768} * 256);
+    std::printf("\nLong kernels in pairs: the speed of Replay to Overlap::Off\n");
+    for (const Shape& first : shapes) {
+        std::printf("%5d x %4d with each:", first.blocks, first.threads);
+        for (const Shape& second : shapes) {
+            cubind::Replay usual(on.stream);
+            cubind::Replay apart(on.stream, {.overlap = cubind::Overlap::Off});
+            const auto with = [&](cubind::Replay& replay) {
+                return [&](int /*step*/) {
+                    replay.run([&](cubind::CaptureScope& scope) {
+                        for (int i = 0; i < 16; ++i) {
+                            const Shape& shape = i % 2 == 0 ? first : second;
+                            on.k.churn(scope, {shape.blocks, shape.threads}, values, shape.rounds);
+                        }
+                    });
+                };
+            };
+            std::array ways{Way{"Replay", with(usual)}, Way{"Overlap::Off", with(apart)}};
+            time_steps(on, ways, 0, 40);
+            std::printf(" %.3f", median(ways[1].done) / median(ways[0].done));
+        }
+        std::printf("\n");
+    }
+}
+
+/// What the prologue of a bound kernel costs where nothing overlaps.
+void measure_plain_captures(Bench& on) {
+    const Workload work{100, 0, 500};
+    const cubind::GraphExec bound =
+        on.stream.capture_executable([&](cubind::CaptureScope& scope) { record(on, work, scope, 0); });
+    const cubind::GraphExec unedited = on.stream.capture_executable([&](cubind::CaptureScope& scope) {
+        for (int kernel = 0; kernel < work.kernels; ++kernel) {
+            launch_with_chevrons(scope.stream().native_handle(), on.in_pointer, on.out_pointer, 1, Bench::count);
+        }
+    });
+    std::array ways{Way{"bound", [&](int) { bound.launch(on.stream); }},
+                    Way{"as nvcc compiles it", [&](int) { unedited.launch(on.stream); }}};
+    time_steps(on, ways, 0, work.steps);
+    std::printf("\nA plain capture of 100 kernels\n");
+    print(ways);
 }
 
 } // namespace
@@ -254,4 +312,6 @@ int main() {
     measure_chains(on, 8, 0);
     measure_chains(on, 8, 8000); // About 5 us a kernel, with its launch.
     measure_chains(on, 1, 0);
+    measure_long_kernels(on);
+    measure_plain_captures(on);
 }

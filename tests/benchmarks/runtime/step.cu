@@ -19,3 +19,13 @@ extern "C" __global__ void linger(float* out, unsigned cycles) {
     }
     out[threadIdx.x] += 1;
 }
+
+/// Keeps its multiprocessor busy, so that it is slow if its blocks are spread unevenly.
+extern "C" __global__ void churn(float* values, int rounds) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    float4 parts{values[i], 1, 2, 3};
+    for (int round = 0; round < rounds; ++round) {
+        parts = {parts.x * 0.5F + 1, parts.y * parts.x - 3, parts.z * 0.25F + parts.w, parts.w * 0.75F + parts.x};
+    }
+    values[i] = parts.x + parts.y + parts.z;
+}

@@ -1,0 +1,86 @@
+#include "replay/overlap_trial.hpp"
+
+#include "work/native_stream.hpp"
+
+namespace cubind::detail {
+namespace {
+
+/// Building takes about 0.01 ms for each node, and may add a twentieth to the time so far.
+constexpr float waiting_milliseconds_per_node = 0.2F;
+/// The first pair does not count, since a graph's first launch uploads it.
+constexpr std::size_t pairs = 6;
+
+} // namespace
+
+OverlapTrial::~OverlapTrial() {
+    if (const ContextGuard guard{first_->device(), std::nothrow}; guard && native_ != nullptr) {
+        driver_in_use().exec_destroy(native_).ignore();
+    }
+}
+
+std::optional<float> OverlapTrial::Timer::milliseconds() const {
+    float elapsed = 0;
+    return driver().event_elapsed_time(&elapsed, start.native, end.native).ok() ? std::optional(elapsed) : std::nullopt;
+}
+
+OverlapTrial::Turn OverlapTrial::begin_run(WorkLog& log, const Edges& edges) {
+    ++runs_;
+    is_apart_ = false;
+    is_timed_ = timers_.empty();
+    if (!is_timed_ && !usual_milliseconds_) {
+        usual_milliseconds_ = timers_.front().milliseconds();
+    }
+    if (usual_milliseconds_.value_or(0) * static_cast<float>(runs_) <
+        waiting_milliseconds_per_node * static_cast<float>(log.size())) {
+        return Turn::Overlapped;
+    }
+    if (timers_.size() > 2 * pairs) {
+        if (!timers_.back().milliseconds()) {
+            return Turn::Overlapped;
+        }
+        return is_apart_faster() ? Turn::ApartForGood : Turn::OverlappedForGood;
+    }
+    is_timed_ = true;
+    is_apart_ = timers_.size() % 2 == 1;
+    if (!is_apart_) {
+        return Turn::Overlapped;
+    }
+    if (native_ == nullptr) {
+        GraphState graph(first_->context(), GraphState::Origin::New);
+        nodes_ = LogNodes(graph, log, edges, Overlap::Off);
+        source_ = graph.native;
+        native_ = instantiate(graph);
+    }
+    nodes_.refresh([&](std::size_t index) { nodes_.update(native_, index, log); });
+    return Turn::Apart;
+}
+
+/// It must win all pairs but one, since runs may differ in their sizes.
+bool OverlapTrial::is_apart_faster() const {
+    std::size_t wins = 0;
+    for (std::size_t pair = 1; pair < pairs; ++pair) {
+        wins += timers_[2 * pair + 1].milliseconds() < timers_[2 * pair + 2].milliseconds() ? 1U : 0U;
+    }
+    return wins >= pairs - 2;
+}
+
+void OverlapTrial::launch(const StreamRef& stream, CallableRef<const StreamRef&> launch_overlapped) {
+    CUstream native = stream_on(first_->device(), stream);
+    // Someone else's capture would swallow the events.
+    const Timer* timer =
+        std::exchange(is_timed_, false) && !is_capturing(native) ? &timers_.emplace_back(first_->device()) : nullptr;
+    // If an event is not recorded, the trial only never ends.
+    if (timer != nullptr) {
+        timer->start.record(native).ignore();
+    }
+    if (std::exchange(is_apart_, false)) {
+        first_->launch(native_, stream, true);
+    } else {
+        launch_overlapped(stream);
+    }
+    if (timer != nullptr) {
+        timer->end.record(native).ignore();
+    }
+}
+
+} // namespace cubind::detail
