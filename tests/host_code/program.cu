@@ -132,7 +132,7 @@ void on_gpu() {
     for (int count = 1; count <= 4; ++count) {
         replay.run([&](cubind::CaptureScope& scope) {
             k.add_pairs(scope, {1, 4}, pairs, out);
-            scope.foreign([&](cubind::StreamRef on) { add_indices(raw, count, on.native_handle()); });
+            cubind::foreign(scope, [&](cubind::StreamRef on) { add_indices(raw, count, on.native_handle()); });
             k.amplify(scope, {1, 4}, Job{raw, count}, Plus);
         });
     }
