@@ -8,8 +8,9 @@ find_package(Threads REQUIRED)
 add_library(cubind_stages STATIC)
 _cubind_own_target(cubind_stages)
 target_include_directories(cubind_stages PUBLIC .)
+# A wheel cannot ask for the library on the machine that it goes to. Other builds use it, since that compiles sooner.
 target_link_libraries(cubind_stages
-    PUBLIC cubind_common fmt::fmt
+    PUBLIC cubind_common $<IF:$<BOOL:${SKBUILD}>,fmt::fmt-header-only,fmt::fmt>
     PRIVATE LibClang::LibClang nlohmann_json::nlohmann_json Threads::Threads)
 
 _cubind_add_group(cubind_stages model
@@ -106,7 +107,9 @@ _cubind_add_group(cubind_stages compile
     compile/compile.cpp
     compile/depfile.cpp
     compile/facts.cpp
+    compile/head_start.cpp
     compile/host_bodies.cpp
+    compile/implicit_headers.cpp
     compile/instances.cpp
     compile/line_info.cpp
     compile/logs.cpp

@@ -15,6 +15,7 @@
 #include "jit/embed.hpp"
 #include "link/images.hpp"
 #include "link/join.hpp"
+#include "manifest/export.hpp"
 #include "parse/parse.hpp"
 #include "support/parallel.hpp"
 #include "verify/verify.hpp"
@@ -22,8 +23,10 @@
 #include <fmt/core.h>
 
 #include <atomic>
+#include <future>
 #include <memory>
 #include <set>
+#include <utility>
 
 namespace cubind::generator {
 namespace {
@@ -44,13 +47,20 @@ struct SourceBuild {
             no_kernels.module = manifest.name.value;
             no_kernels.cpp_namespace = manifest.cpp_namespace.value;
             workspace.set_header_for_parser(emit_own_header(no_kernels, Reader::Anyone));
+        } else if (!expects_instances()) {
+            head_starts = start_compiling(nvcc, workspace, architectures);
         }
-        for (const Architecture& architecture : architectures) {
-            preprocessing.push_back(nvcc.preprocessing(architecture.name));
-        }
+        preprocessing.resize(architectures.size());
+        in_parallel(architectures.size(),
+                    [&](std::size_t i) { preprocessing[i] = nvcc.preprocessing(architectures[i].name); });
     }
 
     Unit build() {
+        if (!manifest.host_code && expects_instances()) {
+            source_alone = std::async(std::launch::async, [this] {
+                return compile_source_alone(nvcc, workspace, architectures, source_place(manifest), {});
+            });
+        }
         Parser parser(manifest, preprocessing);
         for (;;) {
             try {
@@ -75,8 +85,11 @@ struct SourceBuild {
     const Nvcc nvcc;
     const std::vector<Architecture> architectures;
     std::vector<Preprocessing> preprocessing;
+    HeadStarts head_starts;
     Extras extras;
     std::string lost_defaults;
+    /// A pass that finds the source's instances while libclang reads it.
+    std::future<std::vector<Ptx>> source_alone;
 
 private:
     static Manifest with_one_source(Manifest manifest, std::size_t index) {
@@ -85,6 +98,26 @@ private:
             manifest.source_index = index;
         }
         return manifest;
+    }
+
+    /// Whether a first pass of nvcc would most likely only show which instances to bind. It then needs no interface.
+    [[nodiscard]] bool expects_instances() const {
+        const std::vector<Export> exports = parse_exports(manifest.exports);
+        const auto is_pattern = [](const Export& entry) { return entry.is_pattern() && !entry.excludes; };
+        // The source alone would not tell an exported instance from the others.
+        return std::ranges::none_of(exports, &Export::picks_instance) &&
+               (std::ranges::all_of(exports, &Export::excludes) || std::ranges::any_of(exports, is_pattern)) &&
+               seems_to_have_instances(manifest.sources.front().contents());
+    }
+
+    /// Waits for that pass, and returns whether it showed instances to bind.
+    bool adopt_instances(const std::vector<Template>& templates) {
+        bool has_any = false;
+        for (std::size_t i = 0; const Ptx& ptx : source_alone.get()) {
+            has_any = extras.set_found(architectures[i++].name, find_instances(templates, ptx)) || has_any;
+        }
+        head_starts = start_compiling(nvcc, workspace, architectures);
+        return has_any;
     }
 
     /// Gives nothing if nvcc's output showed instances to bind, which the next attempt then knows of.
@@ -106,22 +139,28 @@ private:
         } catch (const Failure&) {
             // What libclang makes of a broken file means little, so nvcc's verdict comes first. But a source that
             // uses its own bindings cannot be compiled without them.
-            if (!manifest.host_code) {
-                check_source(nvcc, workspace, architectures, source);
+            if (source_alone.valid()) {
+                source_alone.get();
+            } else if (!manifest.host_code) {
+                compile_source_alone(nvcc, workspace, architectures, source, std::exchange(head_starts, {}));
             }
             throw;
         }
         if (manifest.host_code) {
             workspace.set_header_for_nvcc(emit_own_header(interface, Reader::OwnSourceDraft));
         }
+        if (source_alone.valid() && adopt_instances(templates)) {
+            return std::nullopt;
+        }
         std::atomic<bool> found_instances = false;
+        const auto is_draft = [&](const Compiled& code) {
+            if (extras.set_found(code.architecture.name, find_instances(templates, code.ptx))) {
+                found_instances = true;
+            }
+            return found_instances.load();
+        };
         std::vector<Compiled> compiled =
-            compile(nvcc, workspace, interface, architectures, source, [&](const Compiled& code) {
-                if (extras.set_found(code.architecture.name, find_instances(templates, code.ptx))) {
-                    found_instances = true;
-                }
-                return found_instances.load();
-            });
+            compile(nvcc, workspace, interface, architectures, source, is_draft, std::exchange(head_starts, {}));
         if (found_instances) {
             return std::nullopt;
         }

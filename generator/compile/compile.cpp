@@ -9,6 +9,9 @@
 
 #include <fmt/core.h>
 
+#include <thread>
+#include <utility>
+
 namespace cubind::generator {
 namespace {
 
@@ -18,17 +21,38 @@ struct Job {
 
     fs::path folder;
     fs::path unit = folder / "unit.cu";
+    /// The unit includes the source, and then these two. Without a head start the gate is an empty file.
+    fs::path gate = folder / "cubind_gate";
+    fs::path after_source = folder / "cubind_after_source";
     fs::path ptx = folder / "unit.ptx";
     fs::path cubin = folder / "unit.cubin";
     fs::path depfile = folder / "unit.d";
 };
 
+void write_unit(const Job& job, const Workspace& workspace, const std::string& architecture) {
+    write_file(job.unit, fmt::format("{}#include \"{}\"\n#include \"{}\"\n", workspace.unit_start(architecture),
+                                     job.gate.filename().string(), job.after_source.filename().string()));
+}
+
+Outcome run_job(const Nvcc& nvcc, const Workspace& workspace, const std::string& architecture,
+                HeadStarts& head_starts) {
+    const Job job(workspace, architecture);
+    if (const auto entry = head_starts.find(architecture); entry != head_starts.end() && entry->second != nullptr) {
+        if (std::optional<Outcome> outcome = std::exchange(entry->second, nullptr)->finish()) {
+            return std::move(*outcome);
+        }
+    }
+    write_unit(job, workspace, architecture);
+    write_file(job.gate, "");
+    return nvcc.to_ptx(job.unit, architecture, job.ptx, job.depfile);
+}
+
 /// Returns nvcc's warnings.
 std::string make_ptx(const Nvcc& nvcc, const Workspace& workspace, const std::string& architecture,
-                     const std::string& after_source, const Place& fallback) {
+                     const std::string& after_source, const Place& fallback, HeadStarts& head_starts) {
     const Job job(workspace, architecture);
-    write_file(job.unit, workspace.unit_start(architecture) + after_source);
-    const Outcome outcome = nvcc.to_ptx(job.unit, architecture, job.ptx, job.depfile);
+    write_file(job.after_source, after_source);
+    const Outcome outcome = run_job(nvcc, workspace, architecture, head_starts);
     std::string messages = tidy_nvcc_log(outcome.output, workspace.folder());
     if (!outcome.succeeded) {
         if (fs::exists(job.depfile)) {
@@ -57,20 +81,21 @@ Place place_of_ptx_line(const Interface& interface, const Ptx& ptx, std::size_t 
 }
 
 Compiled compile_one(const Nvcc& nvcc, const Workspace& workspace, const Interface& interface,
-                     const Architecture& architecture, const Place& fallback, const IsDraft& is_draft) {
+                     const Architecture& architecture, const Place& fallback, const IsDraft& is_draft,
+                     HeadStarts& head_starts) {
     const std::string& name = architecture.name;
     const Job job(workspace, name);
     Compiled compiled;
     compiled.architecture = architecture;
     try {
-        compiled.warnings =
-            make_ptx(nvcc, workspace, name,
-                     assertions(interface, name) + markers(interface, name) + probes(interface, name), fallback);
+        compiled.warnings = make_ptx(nvcc, workspace, name,
+                                     assertions(interface, name) + markers(interface, name) + probes(interface, name),
+                                     fallback, head_starts);
     } catch (const LimitExceeded&) {
         throw;
     } catch (const Failure& failure) {
         // If the source is at fault, its own messages are clearer without those that follow from them.
-        make_ptx(nvcc, workspace, name, "", fallback);
+        make_ptx(nvcc, workspace, name, "", fallback, head_starts);
         throw Failure(failure.what() + diagnostic(fallback, "note",
                                                   "the source compiles, but not with this binding: check the export's "
                                                   "arguments, make the declaration the same for every compiler, or "
@@ -125,20 +150,40 @@ std::string without_scratch_path(std::string text, const Workspace& workspace) {
     return replace_all(std::move(text), workspace.folder().string(), "cubind");
 }
 
+HeadStarts start_compiling(const Nvcc& nvcc, const Workspace& workspace,
+                           const std::vector<Architecture>& architectures) {
+    HeadStarts started;
+    for (const Architecture& architecture : architectures) {
+        if (started.size() < std::thread::hardware_concurrency()) {
+            const Job job(workspace, architecture.name);
+            write_unit(job, workspace, architecture.name);
+            started[architecture.name] = std::make_unique<HeadStart>(job.gate, [&nvcc, job, name = architecture.name] {
+                return nvcc.to_ptx(job.unit, name, job.ptx, job.depfile);
+            });
+        }
+    }
+    return started;
+}
+
 std::vector<Compiled> compile(const Nvcc& nvcc, const Workspace& workspace, const Interface& interface,
                               const std::vector<Architecture>& architectures, const Place& fallback,
-                              const IsDraft& is_draft) {
+                              const IsDraft& is_draft, HeadStarts head_starts) {
     std::vector<Compiled> results(architectures.size());
     in_parallel(results.size(), [&](std::size_t i) {
-        results[i] = compile_one(nvcc, workspace, interface, architectures[i], fallback, is_draft);
+        results[i] = compile_one(nvcc, workspace, interface, architectures[i], fallback, is_draft, head_starts);
     });
     return results;
 }
 
-void check_source(const Nvcc& nvcc, const Workspace& workspace, const std::vector<Architecture>& architectures,
-                  const Place& fallback) {
-    in_parallel(architectures.size(),
-                [&](std::size_t i) { make_ptx(nvcc, workspace, architectures[i].name, "", fallback); });
+std::vector<Ptx> compile_source_alone(const Nvcc& nvcc, const Workspace& workspace,
+                                      const std::vector<Architecture>& architectures, const Place& fallback,
+                                      HeadStarts head_starts) {
+    std::vector<Ptx> results(architectures.size());
+    in_parallel(results.size(), [&](std::size_t i) {
+        make_ptx(nvcc, workspace, architectures[i].name, "", fallback, head_starts);
+        results[i] = read_ptx(read_file(Job(workspace, architectures[i].name).ptx));
+    });
+    return results;
 }
 
 std::string symbol_of(const Interface& interface, std::size_t kernel, const Ptx& ptx) {

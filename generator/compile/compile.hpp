@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compile/head_start.hpp"
 #include "compile/logs.hpp"
 #include "compile/nvcc.hpp"
 #include "manifest/architecture.hpp"
@@ -28,16 +29,24 @@ using IsDraft = std::function<bool(const Compiled&)>;
 /// one module keep their internal names apart.
 [[nodiscard]] std::string without_scratch_path(std::string text, const Workspace& workspace);
 
+/// By architecture. Each serves the next compilation for that one.
+using HeadStarts = std::map<std::string, std::unique_ptr<HeadStart>>;
+
+/// Has nvcc start on the source, for as many of the architectures as there are cores.
+[[nodiscard]] HeadStarts start_compiling(const Nvcc& nvcc, const Workspace& workspace,
+                                         const std::vector<Architecture>& architectures);
+
 /// Compiles the source, with the interface's assertions and markers, for each architecture in parallel. The PTX is
 /// always assembled, since only ptxas judges inline assembly. Throws `Failure` with the compiler's messages, which
 /// point at `fallback` when they have no place of their own.
 [[nodiscard]] std::vector<Compiled> compile(const Nvcc& nvcc, const Workspace& workspace, const Interface& interface,
                                             const std::vector<Architecture>& architectures, const Place& fallback,
-                                            const IsDraft& is_draft = {});
+                                            const IsDraft& is_draft = {}, HeadStarts head_starts = {});
 
-/// Throws `Failure` with nvcc's messages if it rejects the source as it stands.
-void check_source(const Nvcc& nvcc, const Workspace& workspace, const std::vector<Architecture>& architectures,
-                  const Place& fallback);
+/// The PTX of the source as it stands, for each architecture. Throws `Failure` with nvcc's messages.
+std::vector<Ptx> compile_source_alone(const Nvcc& nvcc, const Workspace& workspace,
+                                      const std::vector<Architecture>& architectures, const Place& fallback,
+                                      HeadStarts head_starts);
 
 /// The symbol of one of the interface's kernels, or nothing if the PTX does not define it.
 [[nodiscard]] std::string symbol_of(const Interface& interface, std::size_t kernel, const Ptx& ptx);

@@ -93,6 +93,19 @@ FoundInstance describe_instance(const std::string& symbol) {
 
 } // namespace
 
+bool seems_to_have_instances(std::string_view source) {
+    constexpr auto none = std::string_view::npos;
+    const bool launches = source.find("<<<") != none;
+    for (std::size_t at = source.find("__global__"); at != none; at = source.find("__global__", at + 1)) {
+        const std::size_t start = source.find_last_of(";{}", at) + 1;
+        const std::string_view before = source.substr(start, at - start);
+        if (trim(before).ends_with("template") || (launches && before.find("template") != none)) {
+            return true;
+        }
+    }
+    return source.find("><<<") != none;
+}
+
 std::vector<FoundInstance> find_instances(const std::vector<Template>& templates, const Ptx& ptx) {
     std::map<std::string, std::string> origins;
     for (const Template& each : templates) {

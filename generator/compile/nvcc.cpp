@@ -8,6 +8,7 @@
 #include <sys/statvfs.h>
 
 #include <cstdlib>
+#include <future>
 
 namespace cubind::generator {
 namespace {
@@ -103,7 +104,9 @@ Nvcc::Nvcc(Tools tools, const Manifest& manifest, const Workspace& workspace)
     : tools_(std::move(tools)), manifest_(manifest), workspace_(workspace) {
     Outcome list;
     try {
+        auto help = std::async(std::launch::async, [this] { return run({tools_.nvcc, "--help"}); });
         list = run({tools_.nvcc, "--list-gpu-code"});
+        takes_seed_ = help.get().output.find("-frandom-seed") != std::string::npos;
     } catch (const Failure& failure) {
         throw Failure(
             failure.what() +
@@ -119,7 +122,6 @@ Nvcc::Nvcc(Tools tools, const Manifest& manifest, const Workspace& workspace)
         throw Failure({}, fmt::format("'{}' is not a working nvcc: it lists no architectures", tools_.nvcc),
                       {std::string(trim(list.output))});
     }
-    takes_seed_ = run({tools_.nvcc, "--help"}).output.find("-frandom-seed") != std::string::npos;
 }
 
 std::vector<std::string> Nvcc::command(const std::vector<std::string>& arguments) const {
@@ -226,6 +228,7 @@ Preprocessing Nvcc::preprocessing(const std::string& architecture) const {
 }
 
 void Nvcc::ask_host_compiler(const std::string& program, Preprocessing& preprocessing) const {
+    auto target = std::async(std::launch::async, [&] { return run({program, "-dumpmachine"}); });
     const Outcome search = run({program, "-E", "-v", "-x", "c++", "/dev/null"});
     // The headings of the list are translated; its entries are the lines that hold just a space and a folder.
     for (const std::string_view line : split(search.output, "\n")) {
@@ -233,7 +236,7 @@ void Nvcc::ask_host_compiler(const std::string& program, Preprocessing& preproce
             preprocessing.system_directories.push_back(fs::weakly_canonical(line.substr(1)));
         }
     }
-    preprocessing.flags.push_back(fmt::format("--target={}", trim(run({program, "-dumpmachine"}).output)));
+    preprocessing.flags.push_back(fmt::format("--target={}", trim(target.get().output)));
 }
 
 std::vector<std::string> Nvcc::unit_arguments(const fs::path& response, const std::vector<std::string>& flags) const {

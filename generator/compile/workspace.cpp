@@ -1,5 +1,6 @@
 #include "compile/workspace.hpp"
 
+#include "compile/implicit_headers.hpp"
 #include "emit/host_code.hpp"
 #include "support/text.hpp"
 
@@ -65,6 +66,9 @@ Workspace::Workspace(const Manifest& manifest)
     }
     for (const Setting& definition : manifest.definitions) {
         flags_.push_back("-D" + definition.value);
+    }
+    if (!has_host_code_ && !may_use_std(manifest)) {
+        flags_.emplace_back(no_special_functions);
     }
     if (has_host_code_) {
         flags_.push_back("-D" + own_source_macro(module_));

@@ -20,6 +20,9 @@ struct Input {
     std::optional<std::string> text{};
     /// Where the path was written, or where the text's first character is.
     Place place{};
+
+    /// The text, or what the file holds. Throws `Failure`.
+    [[nodiscard]] std::string contents() const { return text ? *text : read_file(path); }
 };
 
 /// One module, however it was declared. Paths are absolute.

@@ -6,11 +6,17 @@ namespace cubind::generator {
 
 /// Makes CUDA readable as plain C++. Clang's own CUDA mode will not do: old versions cannot read new toolkits' headers,
 /// and new ones reject bodies that nvcc accepts. The headers are those that nvcc includes unasked, read as host code.
+/// A source that `may_use_std` has cleared is read without `<utility>` too, which only their skipped bodies need.
 constexpr std::string_view prelude = R"(
 #pragma push_macro("__CUDACC__")
 #pragma push_macro("__CUDA_ARCH__")
 #undef __CUDACC__
 #undef __CUDA_ARCH__
+#pragma push_macro("_GLIBCXX_UTILITY")
+#ifdef _GLIBCXX_BITS_SPECFUN_H
+#define _GLIBCXX_UTILITY 1
+#include <initializer_list>
+#endif
 #include <cuda_runtime_api.h>
 #include <device_launch_parameters.h>
 #include <vector_functions.h>
@@ -25,6 +31,7 @@ constexpr std::string_view prelude = R"(
 #include <new>
 #include <utility>
 #include <cuda_runtime.h>
+#pragma pop_macro("_GLIBCXX_UTILITY")
 #pragma pop_macro("__CUDA_ARCH__")
 #pragma pop_macro("__CUDACC__")
 

@@ -21,8 +21,14 @@ SourceParser::SourceParser(const Manifest& manifest, const Preprocessing& prepro
     }
 }
 
+Questions SourceParser::first_questions() {
+    wait_until_finished();
+    return saved_flags_.empty() ? Questions() : first_questions_;
+}
+
 const TranslationUnit& SourceParser::parse(Questions& questions) {
-    finish(true);
+    wait_until_finished();
+    release_unit(true);
     if (saved_flags_.empty()) {
         first_questions_ = questions;
         parse_source(questions.begin_round());
@@ -55,6 +61,16 @@ void SourceParser::parse_source(const std::string& questions) {
 }
 
 void SourceParser::finish(bool may_read_again) {
+    finishing_ = std::async(std::launch::async, [this, may_read_again] { release_unit(may_read_again); });
+}
+
+void SourceParser::wait_until_finished() {
+    if (finishing_.valid()) {
+        finishing_.get();
+    }
+}
+
+void SourceParser::release_unit(bool may_read_again) {
     if (unit_ && may_read_again && saved_flags_.empty()) {
         saved_flags_ = unit_->save(scratch_.emplace().path() / "source.pch");
         saved_flags_.insert(saved_flags_.end(), saved_flags_.empty() ? flags_.end() : flags_.begin(), flags_.end());

@@ -4,6 +4,8 @@
 #include "libclang/questions.hpp"
 #include "support/files.hpp"
 
+#include <future>
+
 namespace cubind::generator {
 
 /// Parses one source for one architecture as often as its questions need. The source and its headers are read once and
@@ -13,17 +15,20 @@ public:
     SourceParser(const Manifest& manifest, const Preprocessing& preprocessing);
 
     /// The questions that are saved with the source. Reading starts from a copy of these.
-    [[nodiscard]] Questions first_questions() const { return saved_flags_.empty() ? Questions() : first_questions_; }
+    [[nodiscard]] Questions first_questions();
 
     /// Begins a round of the questions. The result lasts until the next call, or until `finish`.
     [[nodiscard]] const TranslationUnit& parse(Questions& questions);
     /// Of that parse.
     [[nodiscard]] const Origins& origins() const { return *origins_; }
 
-    /// Frees the last parse. If the source may be read again, it is saved first.
+    /// Frees the last parse. If the source may be read again, it is saved first. Both happen on another thread, so that
+    /// nvcc need not wait.
     void finish(bool may_read_again);
 
 private:
+    void release_unit(bool may_read_again);
+    void wait_until_finished();
     void parse_source(const std::string& questions);
 
     const Manifest& manifest_;
@@ -37,6 +42,8 @@ private:
     std::vector<std::string> saved_flags_;
     Questions first_questions_;
     std::size_t saved_length_ = 0;
+    /// Last, so that the others outlive its thread.
+    std::future<void> finishing_;
 };
 
 } // namespace cubind::generator

@@ -63,7 +63,7 @@ def key_of(manifest: Manifest, nvcc: str) -> str:
 
 def _prerequisites(rule: str) -> list[str]:
     """The files that a Make rule lists."""
-    words = re.findall(r"(?:\\[^\n]|[^\s\\])+", rule.partition(":")[2], flags=re.ASCII)
+    words = re.findall(r"(?:\\[^\n]|[^\s\\]+)+", rule.partition(":")[2], flags=re.ASCII)
     return [re.sub(r"\\(.)|\$(\$)", r"\1\2", word) for word in words]
 
 
@@ -97,7 +97,8 @@ def _generate(manifest: Manifest, nvcc: str) -> _cache.Build:
         if messages:
             warnings.warn(messages, stacklevel=4)
         (description,) = out.glob("*/kernels.json")
-        read = [path for path in _prerequisites(os.fsdecode(depfile.read_bytes())) if not declared.samefile(path)]
+        read = _prerequisites(os.fsdecode(depfile.read_bytes()))
+        read = [path for path in read if not (path.endswith(declared.name) and declared.samefile(path))]
         code = description.read_bytes(), description.with_suffix(".bin").read_bytes()
     return _cache.Build(*code, *_what_to_watch(manifest, read, include_path, started_ns))
 
@@ -114,13 +115,14 @@ def _what_to_watch(
         return inputs, None
     given = [*manifest.get("sources", [manifest.get("source")]), *manifest.get("headers", {}).values()]
     definitions = manifest.get("definitions", [])
-    texts = [each["text"] for each in given if isinstance(each, Mapping) and "text" in each] + definitions + [*values]
+    texts = [each["text"] for each in given if isinstance(each, Mapping) and "text" in each]
+    texts += [f"#define {each}" for each in (*definitions, *values)]
     # A file's neighbours come first for its quoted includes, and the current folder for `-include`. Any argument may be
     # a folder of device libraries.
     folders = [*include_path, *manifest.get("include_directories", ()), *map(os.path.dirname, read), *values]
     return inputs, _search.search_for(
-        texts=[*(text.encode(errors="replace") for text in texts), *(Path(path).read_bytes() for path in read)],
+        texts=[*(text.encode(errors="replace") for text in texts), *map(_cache.read, read)],
         names=[*map(os.path.basename, read), *values, *(each.partition("=")[2] for each in definitions)],
-        folders=map(absolute, [*folders, "."] if values else folders),
+        folders=map(absolute, {*folders, "."} if values else {*folders}),
         started_ns=started_ns,
     )

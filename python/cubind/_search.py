@@ -1,8 +1,8 @@
 """Notices when the compiler would find other files than it did for a cached build.
 
 A new header can hide one from later on the include path, or turn a `__has_include` true, though no file that was read
-has changed. So a build also lists every name that its files mention, and which of those exist in each folder that the
-compiler searches. That is more than the compiler looks for, and costs at worst a needless build.
+has changed. So a build also lists every name that its directives mention, and which of those exist in each folder that
+the compiler searches. That is more than the compiler looks for, and costs at worst a needless build.
 """
 
 import os
@@ -13,6 +13,8 @@ from typing import Any, NamedTuple, TypeAlias
 #: Relative paths as nested dicts: `{"cub": {"cub.cuh": {}}}`.
 Tree: TypeAlias = dict[str, Any]
 
+#: Up to the end of its line, which a backslash or a comment can put off.
+_DIRECTIVE = re.compile(rb"#(?:[^\n\\/]+|\\\r?\n|/\*(?s:.*?)\*/|[\\/])*")
 _IN_QUOTES_OR_BRACKETS = (re.compile(rb'"([^"\n\\]{1,255})"'), re.compile(rb"<([^<>\n]{1,255})>"))
 #: As in `#define CONFIG config.h`, which an include then puts in brackets.
 _IN_DEFINITION = re.compile(rb"define[ \t]+\w+[ \t]+([\w/+-]+\.[\w./+-]+)")
@@ -71,9 +73,9 @@ def _look_for(names: Tree, folders: list[str]) -> Search:
 
 
 def _names_in(texts: Iterable[bytes]) -> set[str]:
-    patterns = (*_IN_QUOTES_OR_BRACKETS, _IN_DEFINITION)
     # A device library includes nothing.
-    found = {name for text in texts if b"\0" not in text for pattern in patterns for name in pattern.findall(text)}
+    directives = b"\n".join({line for text in texts if b"\0" not in text for line in _DIRECTIVE.findall(text)})
+    found = {name for pattern in (*_IN_QUOTES_OR_BRACKETS, _IN_DEFINITION) for name in pattern.findall(directives)}
     return {os.fsdecode(name) for name in found if _LIKE_A_PATH.search(name)}
 
 

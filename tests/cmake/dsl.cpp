@@ -51,10 +51,11 @@ second)"),
 
 TEST_CASE_METHOD(Dsl, "a module may have several sources, and be relocatable") {
     const generator::Manifest manifest =
-        read(program(R"(CUDA_MODULE(m, source_files("a.cu", "b.cu"), relocatable()))")).manifest;
+        read(program(R"(CUDA_MODULE(m, source_files("a.cu", "b.cu"), relocatable(), torch()))")).manifest;
     REQUIRE(manifest.sources.size() == 2);
     CHECK(manifest.sources[1].path == folder / "b.cu");
     CHECK(manifest.relocatable);
+    CHECK(manifest.torch);
 }
 
 TEST_CASE_METHOD(Dsl, "a file may have several modules among code that cannot be read") {

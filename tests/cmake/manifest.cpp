@@ -53,11 +53,13 @@ TEST_CASE_METHOD(Json, "every key of a manifest is read") {
 }
 
 TEST_CASE_METHOD(Json, "a manifest may have several sources, and be relocatable") {
-    const generator::Manifest manifest = read(R"({"sources": ["a.cu", {"text": "b"}], "relocatable": true})");
+    const generator::Manifest manifest =
+        read(R"({"sources": ["a.cu", {"text": "b"}], "relocatable": true, "torch": true})");
     REQUIRE(manifest.sources.size() == 2);
     CHECK(manifest.sources[0].path == folder / "a.cu");
     CHECK(manifest.sources[1].text == "b");
     CHECK(manifest.relocatable);
+    CHECK(manifest.torch);
     CHECK_CONTAINS(refusal_of(R"({"source": "a.cu", "sources": ["b.cu"]})"), "'source' or 'sources', not both");
 }
 

@@ -61,7 +61,7 @@ endif()
 find_package(nlohmann_json 3.11 REQUIRED)
 cubind_add_test(generator
     SOURCES awkward.cpp check.cpp constructors.cpp defaults.cpp golden.cpp host_compiler.cpp inputs.cpp inspect.cpp instances.cpp layouts.cpp
-        pure_parts.cpp refusals.cpp skipping.cpp sources.cpp verify.cpp
+        pure_parts.cpp refusals.cpp shortcuts.cpp skipping.cpp sources.cpp verify.cpp
     LIBRARIES cubind_stages nlohmann_json::nlohmann_json)
 add_dependencies(generator cubind_generator ${modules})
 target_compile_definitions(generator PRIVATE

@@ -49,4 +49,4 @@ install(TARGETS cubind_python DESTINATION python/cubind ${staged})
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/python/cubind/" "${CMAKE_CURRENT_BINARY_DIR}/links/"
     DESTINATION python/cubind ${staged})
 install(DIRECTORY gpu/ DESTINATION python USE_SOURCE_PERMISSIONS ${staged})
-install(PROGRAMS ../benchmarks/python/bench_python.py DESTINATION benchmarks ${staged})
+install(PROGRAMS ../benchmarks/python/bench_load.py ../benchmarks/python/bench_python.py DESTINATION benchmarks ${staged})

@@ -86,6 +86,7 @@ def test_a_new_header_gives_fresh_code(tmp_path, builds):
         ('#if __has_include("../new.h")', {}, "new.h"),
         ('#if __has_include("{root}/new.h")', {}, "new.h"),
         ("#if A < B && HAS(<new.h>)", {}, "missing/new.h"),
+        ("#if A /* one\n two */ || \\\r\n HAS(<new.h>)", {}, "missing/new.h"),
         ("#define NEW sub/new.h", {}, "include/sub/new.h"),
         ("#if __has_include(NEW)", {"definitions": ["NEW=<new.h>"]}, "include/new.h"),
         ("", {"nvcc_args": ["-include", "old.h"]}, "old.h"),
@@ -116,8 +117,8 @@ def test_whatever_the_compiler_would_find_is_noticed(tmp_path, monkeypatch, text
 def test_a_header_that_appeared_during_the_build_is_not_trusted(tmp_path):
     (header := tmp_path / "new.h").touch()
     created = header.stat().st_ctime_ns
-    assert _search.search_for([b"<new.h>"], [], [str(tmp_path)], started_ns=created - 10**8) is None
-    search = _search.search_for([b"<new.h>"], [], [str(tmp_path)], started_ns=created + 1)
+    assert _search.search_for([b"#include <new.h>"], [], [str(tmp_path)], started_ns=created - 10**8) is None
+    search = _search.search_for([b"#include <new.h>"], [], [str(tmp_path)], started_ns=created + 1)
     assert search.found == [str(header)]
     header.unlink()
     assert not search._replace(stamps={str(tmp_path): None}).is_unchanged()

@@ -30,9 +30,13 @@ refuses "SOURCE scale.cu" "has no cubind::kernels" "$VERSION COMPONENTS kernels"
 
 echo "A project that compiles its own CUDA code with clang still gives cubind nvcc."
 rm -rf build
-project_with "add_cuda_module(m SOURCE scale.cu)"
-configure source -G Ninja -DCMAKE_CUDA_COMPILER=clang++
+project_with "add_cuda_module(m SOURCE scale.cu TORCH)"
+configure source -G Ninja -DCMAKE_CUDA_COMPILER=clang++ -DPython_EXECUTABLE=/some/python
 holds build/CMakeFiles/cuda_modules/m/arguments.txt "--nvcc=$CUDACXX"
+
+echo "TORCH reaches the generator, with the project's Python."
+holds build/CMakeFiles/cuda_modules/m/arguments.txt --torch-python=/some/python
+succeeds grep -qx -- --torch build/CMakeFiles/cuda_modules/m/arguments.txt
 
 echo "CUBIND_CHECKED reaches the generator."
 holds_no build/CMakeFiles/cuda_modules/m/arguments.txt --default-checked
