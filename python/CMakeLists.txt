@@ -26,6 +26,7 @@ _cubind_add_group(cubind_python extension
     extension/numbers.cpp
     extension/pointer_table.cpp
     extension/torch.cpp
+    extension/tuning.cpp
     extension/xla.cpp)
 target_include_directories(cubind_python PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/src")
 target_compile_definitions(cubind_python PRIVATE CUBIND_VERSION="${PROJECT_VERSION}")

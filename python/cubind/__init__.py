@@ -12,6 +12,7 @@ from ._frameworks import Address, Array, synchronize, writable
 from ._load import load
 from ._module import Kernel, Variable, fill_module
 from ._resources import Attributes, Occupancy
+from ._tune import TuneReport, TuneRow, tune
 from ._values import Bytes, Fields, Struct
 
 __version__ = _core.version
@@ -33,12 +34,15 @@ __all__ = [
     "OutOfBoundsError",
     "Pointer",
     "Struct",
+    "TuneReport",
+    "TuneRow",
     "Variable",
     "fill_module",
     "load",
     "output",
     "strided",
     "synchronize",
+    "tune",
     "writable",
 ]
 

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 version: str
@@ -12,6 +12,18 @@ def set_hooks(**hooks: object) -> None: ...
 def attributes(device: int, module: Module, kernel: int, /) -> tuple[int, int, int, int]: ...
 def occupancy(device: int, module: Module, kernel: int, threads: int, shared_bytes: int, /) -> tuple[int, int, int]:
     """The blocks that one multiprocessor holds, the count of those, and the most threads that each can hold."""
+
+def tune(
+    name: str,
+    candidates: list[str],
+    try_candidate: Callable[[int], bytes | None],
+    file: bytes,
+    search_again: bool,
+    tolerance: float | None,
+    device: int | None,
+    /,
+) -> tuple[int, list[tuple[float | None, bytes]], bool, bytes, bytes]:
+    """The winner's place, each candidate's time and failure, whether it came from a file, that file, and a table."""
 
 def synchronize(device: int, /) -> None: ...
 def may_torch_be_traced() -> bool: ...

@@ -324,6 +324,15 @@ void Arrays::finish_launch(bool wait) {
     }
 }
 
+void Arrays::add_keepers(std::vector<nb::object>& keepers) const {
+    for (const Array& array : arrays_) {
+        keepers.push_back(keeper_of(array));
+    }
+    for (const PointerTable& table : tables_) {
+        keepers.push_back(table.keeper());
+    }
+}
+
 StreamRef Arrays::ref_of(CUstream_st* stream) {
     return stream != nullptr ? StreamRef(stream) : context().default_stream();
 }

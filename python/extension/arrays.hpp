@@ -111,6 +111,9 @@ public:
     /// it waits for the kernel even if no array needs that, unless the kernel was only captured.
     void finish_launch(bool wait);
 
+    /// Adds what keeps the memory of every array and table from being reused.
+    void add_keepers(std::vector<nb::object>& keepers) const;
+
     std::optional<int> device{};
     std::optional<NamedStream> named_stream{};
     /// The arrays have no memory, and nothing will be launched.

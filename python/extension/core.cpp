@@ -4,6 +4,7 @@
 #include "kept_arrays.hpp"
 #include "kernel_resources.hpp"
 #include "launcher.hpp"
+#include "tuning.hpp"
 #include "xla.hpp"
 
 #include <nanobind/stl/optional.h>
@@ -151,6 +152,7 @@ void define_core(nb::module_& core) {
     });
 
     define_kernel_resources(core);
+    define_tuning(core);
 
     nb::class_<Module>(core, "Module")
         .def_static(

@@ -24,17 +24,22 @@ std::vector<Row> read_rows(nb::handle described) {
 
 } // namespace
 
-std::string_view floating_element_of(const Type& pointer) {
+std::string_view element_name_of(const Type& pointer) {
     static const std::vector<std::pair<DlpackType, std::string_view>> names{
         {{DlpackType::Float, 32}, "float"},       {{DlpackType::Float, 64}, "double"},
         {{DlpackType::Float, 16}, "__half"},      {{DlpackType::Bfloat, 16}, "__nv_bfloat16"},
-        {{DlpackType::E4m3, 8}, "__nv_fp8_e4m3"}, {{DlpackType::E5m2, 8}, "__nv_fp8_e5m2"}};
+        {{DlpackType::E4m3, 8}, "__nv_fp8_e4m3"}, {{DlpackType::E5m2, 8}, "__nv_fp8_e5m2"},
+        {{DlpackType::Int, 64}, "int64_t"},       {{DlpackType::UInt, 64}, "uint64_t"},
+        {{DlpackType::Int, 32}, "int"},           {{DlpackType::UInt, 32}, "unsigned"},
+        {{DlpackType::Int, 16}, "int16_t"},       {{DlpackType::UInt, 16}, "uint16_t"},
+        {{DlpackType::Int, 8}, "int8_t"},         {{DlpackType::Bool, 8}, "bool"}};
     for (const auto& [dtype, name] : names) {
         if (std::ranges::count(pointer.dtypes, dtype) != 0) {
             return name;
         }
     }
-    return "void";
+    // Bytes are also how an array of structs is given.
+    return pointer.element_size == 1 && !pointer.dtypes.empty() ? "uint8_t" : "void";
 }
 
 CodeFacts::CodeFacts(const nb::dict& description) {

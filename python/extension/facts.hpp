@@ -9,8 +9,8 @@
 
 namespace cubind::python {
 
-/// CUDA's name for the floating numbers behind a pointer or a span, such as "__half". It is "void" for any others.
-[[nodiscard]] std::string_view floating_element_of(const Type& pointer);
+/// The runtime's name for the numbers behind a pointer or a span, such as "__half". It is "void" if there is none.
+[[nodiscard]] std::string_view element_name_of(const Type& pointer);
 
 /// What `kernels.json` says of the kernels' code. The folders of 0.2 say nothing.
 class CodeFacts {

@@ -2,6 +2,7 @@
 
 #include "config.hpp"
 #include "launch/launch.hpp"
+#include "tuning.hpp"
 
 namespace cubind::python {
 namespace {
@@ -62,6 +63,10 @@ public:
         const StreamRef stream = arrays_.prepare_stream(has_new_arrays);
         const RawModule& loaded = launcher_.module_->on(arrays_.context()).raw();
         detail::Kernel& kernel = detail::Access::state(loaded).bound_kernel(signature.index);
+        if (Candidate* candidate = Candidate::current()) [[unlikely]] {
+            detail::submit_launch(candidate->queue_for(arrays_, stream), kernel, config_, encoded_, fields_);
+            return;
+        }
         {
             // A launch blocks when the device's queue is full.
             const nb::gil_scoped_release release;

@@ -33,7 +33,7 @@ nb::object object_of(nb::handle item, const char* key) {
 /// Enough for the runtime's messages to show a value as a number or an address, and for it to find NaNs.
 detail::TypeId id_of(const Type& type) {
     if (type.kind == Type::Kind::Pointer) {
-        return {floating_element_of(type), true, type.is_const};
+        return {element_name_of(type), true, type.is_const};
     }
     const bool is_wide = type.size == sizeof(std::int64_t);
     if (is_wide && (type.kind == Type::Kind::Int || type.kind == Type::Kind::UInt)) {
