@@ -23,8 +23,11 @@ def strided(array: Array) -> Strided:
 
 
 class Output:
-    def __init__(self, like: Any, shape: Any, dtype: Any, fill: Any) -> None:
-        self.like, self.shape, self.dtype, self.fill = like, shape, dtype, fill
+    """It has an array to be `like` and that array's framework, or else a shape."""
+
+    def __init__(self, like: Any, framework: str | None, shape: Any, dtype: Any, fill: Any) -> None:
+        self.like, self.framework = like, framework
+        self.shape, self.dtype, self.fill = shape, dtype, fill
 
 
 def output(like: Array | int | Sequence[int], /, dtype: object = None, *, fill: object = None) -> Output:
@@ -34,11 +37,12 @@ def output(like: Array | int | Sequence[int], /, dtype: object = None, *, fill: 
     has the framework and the device of `x`, or else of the call's other arrays. Its values are undefined until the
     kernel writes them, unless `fill` gives a number or an array to start from.
     """
-    if hasattr(like, "shape") and framework_of(like) is not None:
-        return Output(like, None, dtype, fill)
-    if dtype is None:
+    framework = framework_of(like)
+    if framework is not None:
+        return Output(like, framework, None, dtype, fill)
+    if dtype is None or hasattr(like, "__dlpack__"):
         raise ArgumentError("cubind.output takes an array of PyTorch, CuPy or JAX, or else a shape and a dtype")
-    return Output(None, tuple(like) if isinstance(like, (tuple, list)) else (like,), dtype, fill)
+    return Output(None, None, tuple(like) if isinstance(like, (tuple, list)) else (like,), dtype, fill)
 
 
 Memory: TypeAlias = Array | Strided | Output
@@ -47,8 +51,8 @@ Pointer: TypeAlias = Memory | Address | None
 
 def framework_for(wanted: Output, leaves: Sequence[object]) -> tuple[str, Any]:
     """The framework that makes an output, and an array on the device for it, or None."""
-    if wanted.like is not None:
-        return str(framework_of(wanted.like)), wanted.like
+    if wanted.framework is not None:
+        return wanted.framework, wanted.like
     # CuPy and JAX both take NumPy's dtypes.
     is_for_torch = isinstance(wanted.dtype, getattr(sys.modules.get("torch"), "dtype", ()))
     for leaf in leaves:
@@ -82,9 +86,7 @@ def shape_and_dtype(wanted: Output) -> tuple[Any, Any]:
 
 
 def make_array(wanted: Output, framework: str, beside: Any, device: int | None) -> Any:
-    """A real array, or a tensor of whatever kind the current trace has."""
-    if framework == "torch":
-        return make_tensor(wanted, beside, device)
+    """For CuPy and JAX."""
     shape, dtype = shape_and_dtype(wanted)
     module = sys.modules[framework]
     if framework == "cupy":

@@ -80,9 +80,14 @@ class _Constants:
 
 def _template_argument(given: Any) -> object:
     """A graph is for one instance, even if that was chosen by a dynamic size."""
-    if isinstance(given, (bool, enum.IntEnum)):
+    if isinstance(given, (bool, enum.IntEnum, str)):
         return given
-    return operator.index(given) if isinstance(given, int) else given.__name__ if isinstance(given, type) else given
+    return operator.index(given) if isinstance(given, int) else _name_of(given)
+
+
+@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
+def _name_of(given: object) -> str:
+    return str(getattr(given, "__name__", given))
 
 
 @torch.compiler.disable  # type: ignore[untyped-decorator]

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from . import _core
 from ._errors import ArgumentError
-from ._torch import Torch
+from ._torch import Torch, can_trace_launches
 
 
 class Array(Protocol):
@@ -104,7 +104,7 @@ def is_jax_tracing() -> bool:
 def is_dynamo_tracing() -> bool:
     """True only while `torch.compile` reads the caller's bytecode, in place of running it."""
     try:
-        return bool(sys.modules["torch"].compiler.is_dynamo_compiling())
+        return bool(sys.modules["torch"].compiler.is_dynamo_compiling()) and can_trace_launches(sys.modules["torch"])
     except (KeyError, AttributeError):
         return False
 
@@ -189,5 +189,7 @@ def describe_stream(stream: Any) -> tuple[int, bool] | None:
     if type(handle) is not int or not 0 <= handle < 2**64:
         return None
     kind = type(stream).__module__.partition(".")[0], type(stream).__name__
-    # PyTorch identifies a stream that is not its own by the handle.
-    return handle, kind == ("cupy", "Stream") or (kind == ("torch", "Stream") and stream.stream_id != handle)
+    if kind == ("cupy", "Stream"):
+        return handle, getattr(stream, "_foreign_stream_ref", None) is None
+    # PyTorch never destroys a stream of its own, and identifies any other by the handle.
+    return handle, kind == ("torch", "Stream") and stream.stream_id != handle

@@ -15,9 +15,10 @@ from ._errors import ArgumentError, Error, LaunchError
 from ._forms import Form
 from ._frameworks import dlpack_type_of
 from ._plans import constant_slot, read_plan, rehearse, write_plan
-from ._torch import JIT_TRACE, Torch
+from ._torch import Torch
 
 _library = torch.library.Library("cubind", "DEF")
+_REAL_TENSORS = torch.Tensor, torch.nn.Parameter
 
 
 def _run(plan: str, reads: list[Any], writes: list[Any], integers: list[int], reals: list[float] | None = None) -> None:
@@ -42,22 +43,22 @@ class _NoGradient(torch.autograd.Function):  # type: ignore[misc]
 
 def _define_launch(name: str, *tags: Any) -> Any:
     # A kernel may be given strides as numbers, so the compiler must not choose other ones.
-    exact_strides = getattr(torch.Tag, "needs_exact_strides", torch.Tag.needs_fixed_stride_order)
     _library.define(
         f"{name}(str plan, Tensor[] reads, Tensor(a!)[] writes, SymInt[] integers, Scalar[]? reals=None) -> ()",
-        tags=(torch.Tag.pt2_compliant_tag, exact_strides, *tags),
+        tags=(torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides, *tags),
     )
     operator = getattr(torch.ops.cubind, name).default
     dispatch = operator._op
 
-    def call(*arguments: Any, **keywords: Any) -> None:
-        """Compiled code calls this for each launch, and the dispatcher would double its cost."""
-        if not keywords and not _core.may_torch_be_traced():
+    def call(plan: str, reads: list[Any], writes: list[Any], integers: list[Any], reals: Any = None) -> None:
+        """Compiled code calls this for each launch, and the dispatcher would treble its cost."""
+        # A fake token is the only sign of a trace in a launch that has no other tensor.
+        if not _core.may_torch_be_traced() and type(writes[-1]) in _REAL_TENSORS and not writes[-1].is_meta:
             try:
-                return _run(*arguments)
+                return _run(plan, reads, writes, integers, reals)
             except (ArgumentError, LaunchError):
                 pass  # The dispatcher deals with fake tensors and gradients, and raises any other refusal again.
-        dispatch(*arguments, **keywords)
+        dispatch(plan, reads, writes, integers, *([] if reals is None else [reals]))
 
     def with_autograd(plan: str, reads: list[Any], writes: list[Any], *numbers: Any) -> None:
         sources = [tensor for tensor in (*reads, *writes) if tensor.requires_grad and torch.is_grad_enabled()]
@@ -76,14 +77,20 @@ def _define_launch(name: str, *tags: Any) -> Any:
 
 _launch = _define_launch("launch")
 # It waits for its kernel and raises what that found, which a replayed CUDA graph could not.
-_launch_checked = _define_launch("launch_checked", *filter(None, [getattr(torch.Tag, "cudagraph_unsafe", None)]))
+_launch_checked = _define_launch("launch_checked", torch.Tag.cudagraph_unsafe)
 
 # The compiler keeps these in their order, and drops none. A launch that mutates the result of one and the argument of
 # the next stays in its place too.
 _library.define("keep_order(Tensor token) -> Tensor", tags=(torch.Tag.pt2_compliant_tag,))
-_library.impl("keep_order", torch.zeros_like, "CompositeExplicitAutograd")
-_keep_order = torch.ops.cubind.keep_order.default
-effects._register_effectful_op(_keep_order, effects._EffectType.ORDERED)
+_library.impl("keep_order", torch.empty_like, "CompositeExplicitAutograd")
+effects._register_effectful_op(torch.ops.cubind.keep_order.default, effects._EffectType.ORDERED)
+
+
+def _keep_order(token: Any) -> Any:
+    # The compiler loses this mark inside an `autograd.Function`, and would then move the operator to the forward graph.
+    if torch._C._current_graph_task_id() != -1 and torch.fx.traceback.has_preserved_node_meta():
+        torch.fx.traceback.get_current_meta().setdefault("partitioner_tag", "is_backward")
+    return torch.ops.cubind.keep_order.default(token)
 
 
 def _buffer_for(tensor: Any, rules: Torch) -> _core.Buffer:
@@ -107,11 +114,6 @@ def _base_of(tensor: Any) -> Any:
 def trace(kernel: Any, form: Form, leaves: Sequence[Any]) -> None:
     """Calls the operator for a launch. The form is of `(arguments, keywords)`."""
     rules = Torch(torch)
-    if rules.tracer() == JIT_TRACE:
-        raise Error(
-            f"cannot launch {kernel._label} under {JIT_TRACE}: the trace would leave it out; use torch.export, or do "
-            "it inside a torch.autograd.Function"
-        )
     leaves = [bool(leaf) if isinstance(leaf, torch.SymBool) else leaf for leaf in leaves]
     tensors = {id(leaf): leaf for leaf in leaves if isinstance(leaf, torch.Tensor)}
     buffers = {key: _buffer_for(tensor, rules) for key, tensor in tensors.items()}
@@ -137,8 +139,8 @@ def trace(kernel: Any, form: Form, leaves: Sequence[Any]) -> None:
 
     needs_order = rehearsal.uses_other_memory or not written
     if needs_order:
-        device = next(iter(tensors.values())).device if tensors else "cuda"
-        add("writes", _keep_order(torch.zeros(1, dtype=torch.uint8, device=device)))
+        device = next(iter(tensors.values())).device if tensors else "cuda" if torch.cuda.is_available() else "cpu"
+        add("writes", _keep_order(torch.empty(0, device=device)))
     plan = write_plan(kernel, rehearsal, form, slots)
     numbers = [lists["integers"], lists["reals"]] if lists["reals"] else [lists["integers"]]
     (_launch_checked if rehearsal.is_checked else _launch)(plan, lists["reads"], lists["writes"], *numbers)

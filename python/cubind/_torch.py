@@ -9,6 +9,11 @@ from typing import Any
 JIT_TRACE = "torch.jit.trace"
 
 
+def can_trace_launches(torch: Any) -> bool:
+    """Before release 2.8, the compiler could not be told to keep an operator's strides."""
+    return hasattr(torch.Tag, "needs_exact_strides")
+
+
 class Torch:
     """What the extension needs from the module `torch`, which the program has imported."""
 

@@ -20,7 +20,7 @@ struct Producer {
     const dlpack::Exchange* exchange = nullptr;
 };
 
-Producer examine_type(nb::handle type) {
+[[gnu::cold]] Producer examine_type(nb::handle type) {
     if (type.is(nb::type<Buffer>())) {
         return {Producer::Kind::Buffer};
     }
@@ -33,15 +33,17 @@ Producer examine_type(nb::handle type) {
 }
 
 Producer producer_of(nb::handle object) {
-    static std::map<PyObject*, Producer> known;
+    static std::vector<std::pair<PyObject*, Producer>> known;
     const nb::handle type = object.type();
-    if (const auto found = known.find(type.ptr()); found != known.end()) {
-        return found->second;
+    for (const auto& [known_type, producer] : known) {
+        if (known_type == type.ptr()) {
+            return producer;
+        }
     }
     const Producer producer = examine_type(type);
     if (producer.kind != Producer::Kind::NoArray) {
         // The reference is for good, so that no other type gets this address.
-        known.emplace(type.inc_ref().ptr(), producer);
+        known.emplace_back(type.inc_ref().ptr(), producer);
     }
     return producer;
 }
@@ -290,37 +292,62 @@ StreamRef Arrays::prepare_stream(bool has_new_arrays) {
     return ref_of(stream_);
 }
 
+bool Arrays::is_at_risk(const Array& array) const {
+    return array.stream != stream_ || array.is_on_host();
+}
+
 void Arrays::finish_launch(bool wait) {
-    std::pmr::vector<nb::object> at_risk(arrays_.get_allocator());
-    std::size_t bytes = 0;
+    bool has_risk = !tables_.empty();
     for (const Array& array : arrays_) {
         if (array.owner == Array::Owner::Torch && array.is_written) {
             torch_->note_write(array.object);
         }
-        if (array.stream != stream_ || array.is_on_host()) {
+        if (is_at_risk(array)) {
+            has_risk = true;
             // JAX could not be given a kept array to reuse, as `donate_argnums` does.
             wait = wait || !named_stream || array.owner == Array::Owner::Jax;
-            at_risk.push_back(keeper_of(array));
-            bytes += array.extent;
         }
     }
-    for (const PointerTable& table : tables_) {
-        at_risk.push_back(table.keeper());
-    }
-    CUgraph graph = wait || !at_risk.empty() ? captured_graph(stream_) : nullptr;
-    if (graph == nullptr && !wait && !at_risk.empty()) {
-        keep_arrays(at_risk, bytes, context(), named_stream.value_or(NamedStream{stream_}));
+    CUgraph graph = wait || has_risk ? captured_graph(stream_) : nullptr;
+    if (graph != nullptr || (has_risk && !wait)) {
+        keep_alive(graph);
         return;
     }
     release_some_finished_arrays();
-    if (graph != nullptr || wait) {
+    if (wait) {
         const detail::ContextGuard guard = make_current(context());
-        if (graph != nullptr) {
-            keep_arrays(at_risk, graph);
-        } else {
-            const nb::gil_scoped_release release;
-            ref_of(stream_).synchronize();
+        const nb::gil_scoped_release release;
+        ref_of(stream_).synchronize();
+    }
+}
+
+void Arrays::keep_alive(CUgraph_st* graph) {
+    std::pmr::vector<std::uintptr_t> addresses(arrays_.get_allocator());
+    addresses.reserve(arrays_.size());
+    for (const Array& array : arrays_) {
+        if (is_at_risk(array)) {
+            addresses.push_back(array.address());
         }
+    }
+    const NamedStream unnamed{stream_};
+    const NamedStream& stream = named_stream ? *named_stream : unnamed;
+    if (graph == nullptr && tables_.empty() && keep_again(addresses, context(), stream)) {
+        return;
+    }
+    std::pmr::vector<nb::object> keepers(arrays_.get_allocator());
+    std::size_t bytes = 0;
+    for (const Array& array : arrays_) {
+        if (is_at_risk(array)) {
+            keepers.push_back(keeper_of(array));
+            bytes += array.extent;
+        }
+    }
+    std::ranges::transform(tables_, std::back_inserter(keepers), &PointerTable::keeper);
+    if (graph == nullptr) {
+        keep_arrays(keepers, addresses, bytes, context(), stream);
+    } else {
+        const detail::ContextGuard guard = make_current(context());
+        keep_arrays(keepers, graph);
     }
 }
 

@@ -87,6 +87,8 @@ public:
     /// Null if the object is no array. The result is valid until the next call of this. Throws `NeedsPython`.
     [[nodiscard]] Array* borrow(nb::handle object);
     void read_shape(Array& array);
+    /// The quickest question about an argument. It is false for a subclass.
+    [[nodiscard]] bool is_tensor(nb::handle object) const { return torch_ != nullptr && torch_->is_own_class(object); }
 
     /// Whether an array on the host is page-locked, so that every device can reach it.
     [[nodiscard]] bool is_pinned(std::uintptr_t start, std::size_t bytes) const;
@@ -125,6 +127,10 @@ private:
     void read(Array& array) const;
     void export_capsule(Array& array) const;
     [[nodiscard]] nb::object keeper_of(const Array& array) const;
+    /// Whether something that does not follow the chosen stream could reuse it.
+    [[nodiscard]] bool is_at_risk(const Array& array) const;
+    /// Keeps those arrays and the tables for the graph, or if that is null, until the stream's work so far is done.
+    void keep_alive(CUgraph_st* graph);
     [[nodiscard]] CUstream_st* choose_stream();
     [[nodiscard]] StreamRef ref_of(CUstream_st* stream);
     /// Null unless the stream is being captured.

@@ -36,8 +36,9 @@ public:
     [[nodiscard]] std::optional<unsigned> distance(const Member& parameter, nb::handle value);
 
 private:
-    [[noreturn]] void refuse(const Type& type, const Path& path, const std::string& rest) const;
-    [[noreturn]] void refuse_class(const Type& type, const Path& path, nb::handle value, std::string_view wanted) const;
+    [[noreturn, gnu::cold]] void refuse(const Type& type, const Path& path, const std::string& rest) const;
+    [[noreturn, gnu::cold]] void refuse_class(const Type& type, const Path& path, nb::handle value,
+                                              std::string_view wanted) const;
 
     void write_scalar(const Type& type, std::size_t bits, nb::handle value, std::byte* bytes, const Path& path);
     void write_array(const Type& type, nb::handle value, std::byte* bytes, const Path& path);
@@ -54,8 +55,8 @@ private:
     void write_view(const Type& type, nb::handle value, std::byte* bytes, const Path& path);
     /// `type` is a pointer, a span or a view.
     void use_array(const Type& type, Array& array, bool any_strides, const Path& path, detail::Use& use);
-    void use_unusual_array(const Type& pointer, Array& array, bool any_strides, detail::Use& use);
-    void use_table(const Type& type, nb::handle list, const Path& path, detail::Use& use);
+    [[gnu::noinline]] void use_unusual_array(const Type& pointer, Array& array, bool any_strides, detail::Use& use);
+    [[gnu::noinline]] void use_table(const Type& type, nb::handle list, const Path& path, detail::Use& use);
     void add_field(const std::byte* bytes, const detail::Use& use);
     [[nodiscard]] std::optional<unsigned> memory_distance(const Type& type, nb::handle value, const Path& path);
 

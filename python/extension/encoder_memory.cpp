@@ -147,7 +147,8 @@ void Encoder::add_field(const std::byte* bytes, const detail::Use& use) {
 
 void Encoder::write_memory(const Type& type, nb::handle value, std::byte* bytes, const Path& path, detail::Use& use) {
     use.writes = writes_through(type, path);
-    const bool is_address = type.kind == Kind::Pointer && is_instance(value, hooks().address);
+    const bool is_address =
+        type.kind == Kind::Pointer && !arrays_.is_tensor(value) && is_instance(value, hooks().address);
     if (is_address) {
         use.start = nb::cast<std::uintptr_t>(value.attr("value"));
         use.extent = use.start != 0 ? detail::Use::unbounded : 0;

@@ -55,6 +55,7 @@ public:
         : array_class_(described.attr("array_class")), current_stream_(described.attr("current_stream")) {}
 
     [[nodiscard]] bool owns(nb::handle object) const { return is_instance(object, array_class_); }
+    [[nodiscard]] bool is_own_class(nb::handle object) const { return object.type().is(array_class_); }
 
 protected:
     [[nodiscard]] nb::object ask_for_stream(int device) const { return current_stream_(device); }

@@ -51,6 +51,8 @@ class KeptArrays {
 public:
     void add(std::vector<nb::object> arrays, End end) { groups_.push_back({std::move(arrays), std::move(end)}); }
 
+    [[nodiscard]] bool empty() const noexcept { return groups_.empty(); }
+
     /// It stops when it has met so many groups that have to stay.
     void release_finished(std::size_t patience) {
         for (std::size_t left = groups_.size(); left > 0 && patience > 0 && !groups_.empty(); --left) {
@@ -81,6 +83,7 @@ struct Batch {
     unsigned long long id;
     std::optional<Event> event{};
     std::vector<nb::object> arrays{};
+    std::vector<std::uintptr_t> addresses{};
 
     /// Makes the event mark the stream's work so far.
     void record() {
@@ -112,6 +115,10 @@ struct Batch {
     }
 };
 
+/// Batches end after so many launches or bytes. Kernels on more bytes take longer than an event does.
+constexpr std::size_t most_launches = 32;
+constexpr std::size_t most_bytes = std::size_t{1} << 20U;
+
 struct Kept {
     std::vector<Batch> batches;
     /// What has been added since the batches were last ended.
@@ -128,7 +135,7 @@ Kept* kept = nullptr;
 constexpr std::size_t look_at_all = ~std::size_t{0};
 
 void release_finished(std::size_t patience) {
-    if (kept == nullptr) {
+    if (kept == nullptr || (kept->batches.empty() && kept->for_streams.empty() && kept->for_graphs.empty())) {
         return;
     }
     kept->launches = kept->bytes = 0;
@@ -156,41 +163,57 @@ Kept& start_keeping() {
     return *kept;
 }
 
-} // namespace
-
-void keep_arrays(std::span<nb::object> arrays, std::size_t bytes, const Context& context, const NamedStream& stream) {
-    // So little may wait for its event to be recorded or asked about. Kernels on more take longer than that does.
-    constexpr std::size_t most_launches = 32;
-    constexpr std::size_t most_bytes = std::size_t{1} << 20U;
-
+/// Adds a launch to its stream's batch if `accept(batch)` returns true, which must run no Python code.
+template <class Accept>
+bool with_batch(const Context& context, const NamedStream& stream, const Accept& accept) {
     Kept& all = start_keeping();
-    NamedStream given{stream.handle != nullptr ? stream.handle : CU_STREAM_LEGACY, stream.owner};
+    CUstream handle = stream.handle != nullptr ? stream.handle : CU_STREAM_LEGACY;
+    nb::handle owner = stream.owner;
     std::optional<detail::ContextGuard> guard;
-    if (detail::is_implicit(given.handle)) {
+    if (detail::is_implicit(handle)) {
         guard.emplace(*detail::Access::state(context).device);
-        given.owner.reset();
+        owner = nb::handle();
     }
     unsigned long long id = 0;
-    if (!given.owner) {
-        detail::check(detail::driver().stream_get_id(given.handle, &id), "identify a stream");
+    if (!owner) {
+        detail::check(detail::driver().stream_get_id(handle, &id), "identify a stream");
     }
     auto batch = std::ranges::find_if(all.batches, [&](const Batch& each) {
-        return each.stream.handle == given.handle && each.stream.owner.is(given.owner) && each.id == id &&
-               each.context == &context;
+        return each.stream.handle == handle && each.stream.owner.is(owner) && each.id == id && each.context == &context;
     });
     if (batch == all.batches.end()) {
-        batch = all.batches.insert(batch, Batch{&context, std::move(given), id});
-        batch->arrays.reserve(most_launches * arrays.size());
+        batch = all.batches.insert(batch, Batch{&context, {handle, nb::borrow(owner)}, id});
     }
-    std::ranges::move(arrays, std::back_inserter(batch->arrays));
+    if (!accept(*batch)) {
+        return false;
+    }
     // A stream with no owner may be destroyed as soon as the call returns.
-    if (!batch->stream.owner) {
+    if (!owner) {
         batch->record();
     }
-    all.bytes += std::min(bytes, most_bytes);
     if (++all.launches >= most_launches || all.bytes >= most_bytes) {
         release_finished(4);
     }
+    return true;
+}
+
+} // namespace
+
+void keep_arrays(std::span<nb::object> arrays, std::span<const std::uintptr_t> addresses, std::size_t bytes,
+                 const Context& context, const NamedStream& stream) {
+    with_batch(context, stream, [&](Batch& batch) {
+        std::ranges::move(arrays, std::back_inserter(batch.arrays));
+        batch.addresses.insert(batch.addresses.end(), addresses.begin(), addresses.end());
+        kept->bytes += std::min(bytes, most_bytes);
+        return true;
+    });
+}
+
+bool keep_again(std::span<const std::uintptr_t> addresses, const Context& context, const NamedStream& stream) {
+    return with_batch(context, stream, [&](const Batch& batch) {
+        return std::ranges::all_of(
+            addresses, [&](std::uintptr_t address) { return std::ranges::count(batch.addresses, address) != 0; });
+    });
 }
 
 void keep_arrays(std::span<nb::object> arrays, CUgraph_st* graph) {

@@ -21,8 +21,12 @@ struct NamedStream {
     nb::object owner{};
 };
 
-/// Until the stream's work so far is done. It takes the objects, which hold about so many bytes.
-void keep_arrays(std::span<nb::object> arrays, std::size_t bytes, const Context& context, const NamedStream& stream);
+/// Until the stream's work so far is done. It takes the objects, which hold about so many bytes at those addresses.
+void keep_arrays(std::span<nb::object> arrays, std::span<const std::uintptr_t> addresses, std::size_t bytes,
+                 const Context& context, const NamedStream& stream);
+/// The same with no objects, if the stream's last few launches have all these addresses kept. Returns whether they do.
+[[nodiscard]] bool keep_again(std::span<const std::uintptr_t> addresses, const Context& context,
+                              const NamedStream& stream);
 /// Until the graph, its clones and its executables are gone.
 void keep_arrays(std::span<nb::object> arrays, CUgraph_st* graph);
 

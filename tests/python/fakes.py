@@ -1,6 +1,5 @@
 """Arrays of made-up frameworks, and the launches that reached the fake device."""
 
-import contextlib
 import ctypes
 import struct
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_int32, c_void_p, py_object
@@ -111,7 +110,7 @@ class OldTorchTensor(TorchTensor):
 
 def fake_torch():
     """The parts of PyTorch that cubind uses. Its attributes `grad_enabled`, `tracing` and `modes` are its state."""
-    torch = SimpleNamespace(Tensor=TorchTensor, grad_enabled=True, tracing=False, modes={})
+    torch = SimpleNamespace(Tensor=TorchTensor, Tag=None, grad_enabled=True, tracing=False, modes={})
 
     def increment_version(tensor):
         tensor.version_count += 1
@@ -137,11 +136,19 @@ def fake_torch():
     return torch
 
 
-class CuPyDevice(contextlib.nullcontext, tuple):
+class CuPyDevice(tuple):
     """DLPack's type and number for a device."""
 
+    current = 0
+
     def __new__(cls, ordinal=None):
-        return tuple.__new__(cls, (2, ordinal or 0))
+        return super().__new__(cls, (2, ordinal or 0))
+
+    def __enter__(self):
+        CuPyDevice.current = self[1]
+
+    def __exit__(self, *_):
+        CuPyDevice.current = 0
 
 
 class CuPyArray(Array):
@@ -161,7 +168,7 @@ class CuPyArray(Array):
 def fake_cupy():
     """Its attribute `stream` is the handle of the current stream."""
     cupy = SimpleNamespace(ndarray=CuPyArray, stream=0, captured=None)
-    cupy.empty = lambda shape, dtype: CuPyArray(values=numpy.zeros(shape, dtype))
+    cupy.empty = lambda shape, dtype: CuPyArray(values=numpy.zeros(shape, dtype), device=(2, CuPyDevice.current))
 
     class Stream:
         def __init__(self, ptr):

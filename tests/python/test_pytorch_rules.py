@@ -1,7 +1,5 @@
 """Autograd, lazy views and tracing, with a made-up PyTorch. gpu/test_autograd.py has the real one."""
 
-from types import SimpleNamespace
-
 import pytest
 from case_generic import kernels as k
 from case_globals import kernels as variables
@@ -77,13 +75,9 @@ def test_a_view_whose_memory_has_other_values_is_refused(tensor, view):
         ({"modes": {"fake": True}}, "FakeTensorMode"),
     ],
 )
-def test_nothing_is_left_out_of_a_trace(torch, monkeypatch, state, tracer):
+def test_nothing_is_left_out_of_a_trace(torch, state, tracer):
+    """This PyTorch is too old for cubind's operators. gpu/test_compiled.py has one that traces a launch."""
     vars(torch).update(state)
-    for call in (variables.total.read, lambda: variables.shift.write(1)):
+    for call in (lambda: k.copy_to(ONE, None, None, None), variables.total.read, lambda: variables.shift.write(1)):
         with pytest.raises(cubind.Error, match=f"under {tracer}.*: the trace would leave it out"):
             call()
-    traced = []
-    operators = SimpleNamespace(trace=lambda kernel, form, leaves: traced.append((kernel, leaves)))
-    monkeypatch.setattr(cubind, "_operators", operators, raising=False)
-    k.copy_to(ONE, None, None, None)
-    assert traced == [(k.copy_to, [1, 1, None, None, None])]

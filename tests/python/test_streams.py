@@ -87,6 +87,17 @@ def test_a_large_array_is_not_kept_for_long():
     assert large[0]() is None
 
 
+def test_an_array_lives_until_the_last_of_its_kernels_is_done():
+    tensor = TorchTensor()
+    for busy in ([], [FIRST]):
+        fake_device.set_busy(*busy)
+        launch(tensor, stream=FIRST)
+    memory = weakref.ref(tensor.storage)
+    del tensor
+    gc.collect()
+    assert memory() is not None
+
+
 def test_launches_share_an_event_on_a_stream_that_cannot_be_destroyed():
     stream = type("Stream", (), {"__module__": "cupy.cuda", "ptr": FIRST})()
     fake_device.set_busy(FIRST)

@@ -1,12 +1,9 @@
 #!/usr/bin/env python3
-"""Times a launch and a load from Python, beside the alternatives. Name "launch" or "load" to run only that part."""
+"""Times a launch from Python, beside the alternatives. Name "launch" or "compiled" to run only that part."""
 
 import functools
-import os
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Mapping
 
@@ -16,30 +13,6 @@ extern "C" __global__ void scale_add(const float* input, float* output, float al
     if (i < len) output[i] = input[i] * alpha + 1;
 }
 """
-WRAPPER = """
-#include <c10/cuda/CUDAStream.h>
-void run(torch::Tensor x, torch::Tensor y, double alpha, int64_t len) {
-    scale_add<<<4, 128, 0, c10::cuda::getCurrentCUDAStream()>>>(x.data_ptr<float>(), y.data_ptr<float>(), alpha, len);
-}
-"""
-# Each runs in a new process. Importing PyTorch is not timed, and importing cubind is.
-TIMED = """
-import time, torch
-x, y = torch.ones(512, device="cuda"), torch.ones(512, device="cuda")
-{prepare}
-start = time.perf_counter()
-{load}
-assert y[511].item() == 3.5
-print(time.perf_counter() - start)
-"""
-WITH_CUBIND = TIMED.format(
-    prepare="y.sum().item()", load=f"import cubind; cubind.load({KERNEL!r}).scale_add((4, 128), x, y, 2.5, 512)"
-)
-WITH_LOAD_INLINE = TIMED.format(
-    prepare="y.sum().item(); from torch.utils.cpp_extension import load_inline",
-    load="load_inline('scale', 'void run(torch::Tensor, torch::Tensor, double, int64_t);', "
-    f"{KERNEL + WRAPPER!r}, functions=['run']).run(x, y, 2.5, 512)",
-)
 
 
 def report(title: str, figures: dict[str, float], baseline: str) -> None:
@@ -76,16 +49,17 @@ def time_launches() -> None:
 
     x, y = torch.ones(512, device="cuda"), torch.ones(512, device="cuda")
     cupy_x, cupy_y = cupy.from_dlpack(x), cupy.from_dlpack(y)
-    torch_stream = torch.cuda.Stream()
+    shared, other = torch.cuda.Stream(), torch.cuda.Stream()
     k = cubind.load(KERNEL)
     raw = cupy.RawKernel(KERNEL, "scale_add")
 
     device = core.Device()
     device.set_current()
-    stream = device.create_stream()
+    # The cost of a launch differs a little from one stream to another, so all use the same.
+    stream, default_stream = core.Stream.from_handle(shared.cuda_stream), device.default_stream
     options = core.ProgramOptions(arch=f"sm_{device.arch}")
     kernel = core.Program(KERNEL, "c++", options).compile("cubin").get_kernel("scale_add")
-    handle, side_stream = int(stream.handle), torch.cuda.Stream()
+    handle = shared.cuda_stream
     config = core.LaunchConfig(grid=4, block=128)
     x_address, y_address, alpha, count = x.data_ptr(), y.data_ptr(), numpy.float32(2.5), numpy.int32(512)
 
@@ -95,13 +69,14 @@ def time_launches() -> None:
         "cuda.core, with data_ptr()": lambda: core.launch(
             stream, config, kernel, x.data_ptr(), y.data_ptr(), alpha, count
         ),
+        "cuda.core, on the default stream": lambda: core.launch(
+            default_stream, config, kernel, x_address, y_address, alpha, count
+        ),
         "cubind, PyTorch tensors": lambda: k.scale_add((4, 128), x, y, 2.5, 512),
         "cubind, PyTorch tensors by name": lambda: k.scale_add((4, 128), input=x, output=y, alpha=2.5, len=512),
         "cubind, PyTorch tensors on the default stream": lambda: k.scale_add((4, 128), x, y, 2.5, 512),
-        "cubind, PyTorch tensors on another stream of PyTorch's": lambda: k.scale_add(
-            (4, 128, 0, side_stream), x, y, 2.5, 512
-        ),
-        "cubind, PyTorch tensors on a stream's handle": lambda: k.scale_add((4, 128, 0, handle), x, y, 2.5, 512),
+        "cubind, PyTorch tensors on a named stream": lambda: k.scale_add((4, 128, 0, shared), x, y, 2.5, 512),
+        "cubind, PyTorch tensors on a named handle": lambda: k.scale_add((4, 128, 0, handle), x, y, 2.5, 512),
         "cubind, CuPy arrays": lambda: k.scale_add((4, 128), cupy_x, cupy_y, 2.5, 512),
         "CuPy's RawKernel": lambda: raw((4,), (128,), (cupy_x, cupy_y, alpha, count)),
     }
@@ -115,10 +90,12 @@ def time_launches() -> None:
 
     launches["cubind, with cubind.output"] = lambda: k.scale_add((4, 128), x, cubind.output(x), 2.5, 512)
     launches["cubind, with torch.empty_like"] = lambda: k.scale_add((4, 128), x, torch.empty_like(x), 2.5, 512)
-    with cupy.cuda.Stream(non_blocking=True):
-        figures = time_each(
-            launches, 200, lambda name: torch.cuda.default_stream() if "default" in name else torch_stream
-        )
+
+    def current_for(name: str) -> object:
+        return torch.cuda.default_stream() if "default" in name else other if "named" in name else shared
+
+    with cupy.cuda.Stream.from_external(shared):
+        figures = time_each(launches, 200, current_for)
     report("One launch, in microseconds", figures, baseline)
 
 
@@ -161,22 +138,6 @@ def time_compiled() -> None:
         report(f"A compiled function of {count} launches, in microseconds", figures, "Triton")
 
 
-def time_loads() -> None:
-    def start(script: str) -> subprocess.Popen[bytes]:
-        return subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE)
-
-    def seconds(process: subprocess.Popen[bytes]) -> float:
-        return float(process.communicate()[0].split()[-1])
-
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(CUBIND_CACHE_DIR=folder, TORCH_EXTENSIONS_DIR=folder)
-        # Side by side, since the build takes long and keeps only two cores busy.
-        building = start(WITH_LOAD_INLINE)
-        figures = {f"cubind.load, {which}": seconds(start(WITH_CUBIND)) for which in ("first", "cached")}
-        figures["load_inline, first"] = seconds(building)
-    report("From the source to a result, in seconds", figures, "load_inline, first")
-
-
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["launch", "compiled", "load"]:
-        {"launch": time_launches, "compiled": time_compiled, "load": time_loads}[part]()
+    for part in sys.argv[1:] or ["launch", "compiled"]:
+        {"launch": time_launches, "compiled": time_compiled}[part]()

@@ -80,7 +80,7 @@ def takes_lists(x):
 
 
 def chooses_instances(x):
-    return k.times[torch.float32, 3]((1, 6), k.times["float", 2]((1, 6), x, cubind.output(x[0])), cubind.output(x[0]))
+    return k.times[torch.float32, 3]((1, 6), k.times[float, 2]((1, 6), x, cubind.output(x[0])), cubind.output(x[0]))
 
 
 def starts_from_values(x):
@@ -89,8 +89,7 @@ def starts_from_values(x):
 
 def uses_a_variable(x):
     before = k.read_ticks((1, 1), cubind.output(x[0, :1]))
-    if DEVICE == "cuda":
-        k.tick((1, 1))
+    k.tick((1, 1))
     return k.read_ticks((1, 1), cubind.output(x[0, :1])) - before
 
 
@@ -114,7 +113,7 @@ CASES = {
     takes_lists: lambda x: (x[1], x[0] + 1),
     chooses_instances: lambda x: x[0] * 6,
     starts_from_values: lambda x: (x + 1, with_a_start(x, 8.0)),
-    uses_a_variable: lambda x: torch.full_like(x[0, :1], DEVICE == "cuda"),
+    uses_a_variable: lambda x: torch.full_like(x[0, :1], 1),
 }
 each_case = pytest.mark.parametrize("function", CASES, ids=lambda function: function.__name__)
 
@@ -211,11 +210,30 @@ def test_an_operator_mutates_what_the_code_writes():
     assert (len(reads), reads[1] is x, len(writes)) == (2, True, 2)
 
 
-def test_an_eager_call_stays_off_the_dispatcher():
-    x = matrix(4)
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
-        k.increment((1, 1), x, 1)
-    assert not [event.name for event in profile.events() if "::" in event.name]
+@pytest.mark.filterwarnings("ignore:.*Profiler clears events")
+def test_only_a_trace_goes_through_the_dispatcher():
+    x, compiled = matrix(4), torch.compile(lambda x: scale_add(x), fullgraph=True)
+    compiled(x)
+    for call, is_dispatched in ((scale_add, False), (compiled, False), (make_fx(lambda x: scale_add(x)), True)):
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+            call(x)
+        assert any(event.name == "cubind::launch" for event in profile.events()) == is_dispatched
+
+
+@needs_gpu
+def test_an_instance_is_compiled_for_the_graph_that_first_uses_it():
+    source = """
+    template <int n> struct Tile { static constexpr int threads = n; };
+    template <class T, class Traits> __global__ void fill(T* out) { out[threadIdx.x] = Traits::threads; }
+    """
+    ops = cubind.load(source, constants=["Tile::threads"])
+
+    @torch.compile(fullgraph=True, backend="aot_eager")
+    def filled(x):
+        fill = ops.fill[x.dtype, "Tile<6>"]
+        return fill((1, fill.constants.threads), cubind.output(x))
+
+    assert filled(matrix(1)).tolist() == [[6] * 6]
 
 
 def test_fake_tensors_give_fake_outputs():
@@ -242,6 +260,25 @@ def test_an_autograd_function_is_compiled_both_ways(mode):
         x = matrix(4, requires_grad=True)
         compiled(x).backward()
         assert x.grad.unique().tolist() == [5]
+
+
+class TimesTicks(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x):
+        k.tick((1, 1))
+        return x * k.read_ticks((1, 1), cubind.output(x[0, :1]))
+
+    @staticmethod
+    def backward(context, gradient):
+        return TimesTicks.forward(context, gradient)
+
+
+def test_launches_that_use_a_variable_keep_their_order_both_ways():
+    x = torch.ones(1, 1, device=DEVICE, requires_grad=True)
+    before = TimesTicks.apply(x).item()
+    y = torch.compile(lambda x: TimesTicks.apply(x), fullgraph=True)(x)
+    y.backward()
+    assert (y.item(), x.grad.item()) == (before + 1, before + 2)
 
 
 def test_a_gradient_is_never_lost():
