@@ -6,7 +6,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/cubind-module-arguments.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/cubind-project-flags.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/cubind-target-settings.cmake")
 
-option(CUBIND_CHECKED "Build every CUDA module, other than a JIT one, as if it were CHECKED" OFF)
+option(CUBIND_CHECKED "Build every CUDA module as if it were CHECKED" OFF)
 
 # A generator of another version would write code for another runtime.
 function(_cubind_check_generator version)

@@ -12,11 +12,24 @@ _cubind_add_group(cubind_common common
     sha256.cpp
     symbols.cpp
     text.cpp
+    check/plan.cpp
     ptx/access.cpp
     ptx/body.cpp
     ptx/overlap.cpp
     ptx/program.cpp
     ptx/syntax.cpp)
+_cubind_add_group(cubind_common check
+    check/accesses.cpp
+    check/comparisons.cpp
+    check/counts.cpp
+    check/device_code.cpp
+    check/flows.cpp
+    check/instrument.cpp
+    check/places.cpp
+    check/pointers.cpp
+    check/ranges.cpp
+    check/rewrite.cpp
+    check/trace.cpp)
 _cubind_add_group(cubind_common analysis
     analysis/control_flow.cpp
     analysis/estimates.cpp

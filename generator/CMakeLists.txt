@@ -122,10 +122,6 @@ _cubind_add_group(cubind_stages compile
     verify/kernel_code.cpp
     verify/verify.cpp
     check/images.cpp
-    check/instrument.cpp
-    check/places.cpp
-    check/rewrite.cpp
-    check/trace.cpp
     link/images.cpp
     link/join.cpp
     link/shared_types.cpp

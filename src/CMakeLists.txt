@@ -79,6 +79,15 @@ _cubind_add_group(cubind lengths
     lengths/length_check.cpp
     lengths/ranges.cpp
     lengths/search.cpp)
+_cubind_add_group(cubind check
+    check/checked_kernel.cpp
+    check/checks.cpp
+    check/device_table.cpp
+    check/known_memory.cpp
+    check/messages.cpp
+    check/objects.cpp
+    check/stored_plan.cpp
+    check/survey.cpp)
 _cubind_add_group(cubind launch
     module/code.cpp
     module/image_choice.cpp
@@ -88,8 +97,6 @@ _cubind_add_group(cubind launch
     module/module_state.cpp
     module/ptx_cutter.cpp
     module/raw_module.cpp
-    check/checked_module.cpp
-    check/plan.cpp
     launch/bindings.cpp
     launch/describe.cpp
     launch/built_in.cpp
@@ -133,6 +140,8 @@ _cubind_add_group(cubind replay
     replay/patch_choice.cpp
     replay/replay.cpp
     replay/sequence.cpp)
+# Apart, since it brings the instrumenting of PTX with it.
+_cubind_add_group(cubind jit_checked jit/checked.cpp)
 _cubind_add_group(cubind jit
     jit/arguments.cpp
     jit/cache.cpp

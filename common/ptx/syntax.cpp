@@ -92,6 +92,9 @@ std::vector<Variable> variables_in(std::string_view declaration) {
             cursor.take_through(")");
         } else if (word == "entry" || word == "func") {
             return {};
+        } else if (word == "align" && type.element_bits == 0) { // After the type, it is of what a pointer refers to.
+            const Words after = words_of(cursor.rest().substr(0, cursor.rest().find('.')));
+            type.alignment = std::clamp<std::uint64_t>(after.empty() ? 1 : number_in(after[0]).value_or(1), 1, 1 << 20);
         } else if (word == "v2" || word == "v4") {
             lanes = word == "v2" ? 2 : 4;
         }
@@ -110,6 +113,7 @@ std::vector<Variable> variables_in(std::string_view declaration) {
         variable.is_family = trim(item.substr(variable.name.size())).starts_with('<');
         variable.initializer = equals == std::string_view::npos ? "" : trim(item.substr(equals + 1));
         variable.bytes = type.element_bits / 8 * lanes;
+        variable.alignment = std::max(type.alignment, variable.bytes);
         for (std::size_t i = 1; i < pieces.size(); ++i) {
             variable.bytes *= number_in(trim(pieces[i].substr(0, pieces[i].find(']')))).value_or(0);
         }

@@ -45,6 +45,7 @@ struct Variable {
     std::size_t element_bits = 0;
     /// 0 for an array whose size is left open.
     std::size_t bytes = 0;
+    std::size_t alignment = 1;
     /// It stands for numbered registers, as `%r<8>` does.
     bool is_family = false;
     bool is_extern = false;

@@ -1,56 +1,12 @@
 #include "check/images.hpp"
 
-#include "check/rewrite.hpp"
+#include "common/check/rewrite.hpp"
 #include "compile/logs.hpp"
-#include "compile/ptx.hpp"
-#include "interface/memory_use.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
-#include <fmt/core.h>
-
 namespace cubind::generator {
 namespace {
-
-check::Request request_for(const Kernel& kernel, const Interface& interface, const Resources& used) {
-    constexpr std::size_t most_parameter_bytes = 32764;
-    check::Request request{.registers = used.registers};
-    std::size_t bytes = 0;
-    for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
-        const Parameter& parameter = kernel.parameters[i];
-        bytes = (bytes + parameter.alignment - 1) / parameter.alignment * parameter.alignment + parameter.size;
-        if (memory_element(underlying(parameter.type), interface.declarations) != nullptr) {
-            request.pointers.insert(i);
-        }
-    }
-    request.spare_bytes = most_parameter_bytes - std::min(bytes, most_parameter_bytes);
-    return request;
-}
-
-/// One kernel's part of the plan, which `src/check/plan.hpp` describes.
-std::string plan_of(std::size_t kernel, const check::KernelChecks& checks, const Interface& interface,
-                    const Image& image) {
-    std::string text = fmt::format("kernel {} {}{}\n", kernel, check::instrumented_prefix, image.symbols[kernel]);
-    for (const auto& [origin, width, writes] : checks.bounds) {
-        text += fmt::format("bound {} {:d} ", width, writes);
-        if (origin.variable.empty()) {
-            text += fmt::format("{} parameter {} {:d}\n",
-                                interface.kernels[kernel].parameters[origin.parameter].element_size, origin.parameter,
-                                origin.is_compared);
-            continue;
-        }
-        const auto globals = image.symbols.begin() + static_cast<std::ptrdiff_t>(interface.kernels.size());
-        const auto index = static_cast<std::size_t>(std::find(globals, image.symbols.end(), origin.variable) - globals);
-        const bool is_bound = index < interface.globals.size();
-        text += fmt::format("{} variable {} {}\n", is_bound ? interface.globals[index].element_size : 0, origin.bytes,
-                            is_bound ? interface.globals[index].source_name : demangle(origin.variable).qualified);
-    }
-    for (const auto& [kind, place] : checks.sites) {
-        constexpr std::array verbs{"read", "wrote", "updated"};
-        text += fmt::format("site {} {}\n", verbs.at(static_cast<std::size_t>(kind)), place);
-    }
-    return text;
-}
 
 /// Returns the resources of the image's kernels and their instrumented copies.
 std::map<std::string, Resources> assemble(Image& image, const Nvcc& nvcc, const Workspace& workspace) {
@@ -68,27 +24,28 @@ std::map<std::string, Resources> assemble(Image& image, const Nvcc& nvcc, const 
 }
 
 void check_image(Image& image, const Interface& interface, const Nvcc& nvcc, const Workspace& workspace,
-                 const check::IsLibrary& is_library) {
-    std::map<std::string, check::Request> requests;
-    for (std::size_t i = 0; i < interface.kernels.size(); ++i) {
-        if (const std::string& symbol = image.symbols[i]; !symbol.empty()) {
-            requests[symbol] = request_for(interface.kernels[i], interface, image.resources[symbol]);
-            // Until it is linked, a kernel's count leaves out the functions that it calls, so it is no limit.
-            requests[symbol].registers = nvcc.is_relocatable() ? 0 : requests[symbol].registers;
+                 const checking::IsLibrary& is_library, bool has_host_code) {
+    const std::span<const std::string> kernels = std::span(image.symbols).first(interface.kernels.size());
+    checking::Options options{.is_library = is_library, .is_relocatable = nvcc.is_relocatable()};
+    options.registers = [&](std::string_view symbol) -> std::optional<std::size_t> {
+        // Host code launches kernels that have no bindings too.
+        if (!contains(kernels, symbol) && !has_host_code) {
+            return std::nullopt;
         }
+        // Until it is linked, a kernel's count leaves out the functions that it calls, so it is no limit.
+        return nvcc.is_relocatable() ? 0 : image.resources[std::string(symbol)].registers;
+    };
+    for (std::size_t index = kernels.size(); const Global& global : interface.globals) {
+        options.variables[image.symbols[index++]] = {global.source_name, global.element_size};
     }
-    check::Rewritten rewritten = check::add_instrumented_kernels(image.ptx, requests, is_library);
+    checking::Rewritten rewritten = checking::add_instrumented_kernels(image.ptx, options);
     image.ptx = std::move(rewritten.ptx);
+    image.check_plan = std::move(rewritten.plan);
+    image.checked_functions = std::move(rewritten.functions);
     const std::map<std::string, Resources> resources = assemble(image, nvcc, workspace);
-    image.check_plan = "checks 1\n";
-    for (std::size_t i = 0; i < interface.kernels.size(); ++i) {
-        if (const auto found = rewritten.kernels.find(image.symbols[i]); found != rewritten.kernels.end()) {
-            const auto& [symbol, checks] = *found;
-            if (!checks.bounds.empty()) {
-                image.check_plan += plan_of(i, checks, interface, image);
-                image.resources[symbol] = resources.at(std::string(check::instrumented_prefix) + symbol);
-            }
-            image.resources[symbol].accesses = {checks.traced, checks.untraced};
+    for (const std::string& symbol : kernels) {
+        if (const auto copy = resources.find(concat(checking::instrumented_prefix, symbol)); copy != resources.end()) {
+            image.resources[symbol] = copy->second;
         }
     }
 }
@@ -96,7 +53,7 @@ void check_image(Image& image, const Interface& interface, const Nvcc& nvcc, con
 } // namespace
 
 void add_checks(std::vector<Image>& images, const Interface& interface, const Nvcc& nvcc, const Workspace& workspace,
-                const Preprocessing& preprocessing) {
+                const Preprocessing& preprocessing, bool has_host_code) {
     const auto is_library = [&](const std::string& path) {
         std::error_code ignored;
         const fs::path file = fs::weakly_canonical(path, ignored);
@@ -104,7 +61,31 @@ void add_checks(std::vector<Image>& images, const Interface& interface, const Nv
         return std::ranges::any_of(preprocessing.toolkit_directories, holds) ||
                std::ranges::any_of(preprocessing.system_directories, holds);
     };
-    in_parallel(images.size(), [&](std::size_t i) { check_image(images[i], interface, nvcc, workspace, is_library); });
+    in_parallel(images.size(),
+                [&](std::size_t i) { check_image(images[i], interface, nvcc, workspace, is_library, has_host_code); });
+}
+
+std::string count_accesses(std::span<std::vector<Image>* const> sources, const Interface& interface, bool is_linked) {
+    checking::Counts worst;
+    for (std::size_t architecture = 0; architecture < sources.front()->size(); ++architecture) {
+        std::vector<const checking::CallGraph*> linked;
+        for (const std::vector<Image>* source : sources.first(is_linked ? sources.size() : 0)) {
+            linked.push_back(&(*source)[architecture].checked_functions);
+        }
+        std::set<const checking::FunctionCounts*> counted;
+        checking::Counts total;
+        for (std::vector<Image>* source : sources) {
+            Image& image = (*source)[architecture];
+            for (const std::string& symbol : std::span(image.symbols).first(interface.kernels.size())) {
+                if (!symbol.empty()) {
+                    image.resources[symbol].accesses = checking::count_from({symbol}, image.checked_functions, linked);
+                    total += checking::count_from({symbol}, image.checked_functions, linked, &counted);
+                }
+            }
+        }
+        worst = total.untraced > worst.untraced ? total : worst;
+    }
+    return checking::untraced_text(worst);
 }
 
 } // namespace cubind::generator

@@ -70,7 +70,8 @@ void add_module_options(CLI::App& command, ModuleOptions& options, Tools& tools)
     command.add_flag("--jit", manifest.jit, "Embed the source, and compile it with NVRTC when it is loaded");
     command.add_flag("--checked", manifest.checked,
                      "Check the kernels' accesses against the ranges of their arguments");
-    command.add_flag("--default-checked", options.default_checked, "The same, but leave a JIT module as it is");
+    command.add_flag("--default-checked", options.default_checked,
+                     "The same, for a module that a manifest or the DSL declares too");
     command.add_flag("--host-code", manifest.host_code, "Also compile the source's own host code, into <name>.host.o");
     command.add_flag("--python", manifest.python, "Also write a folder that Python imports");
     command.add_flag("--torch", manifest.torch, "Compile with PyTorch's headers and flags");

@@ -197,11 +197,16 @@ BuiltModule build_module(const Manifest& manifest, const Tools& tools) {
     for (Unit& unit : units) {
         add_facts(unit.images, module.interface);
     }
+    std::string unchecked;
     if (manifest.checked) {
         in_parallel(units.size(), [&](std::size_t i) {
             const SourceBuild& build = *builds[i];
-            add_checks(units[i].images, module.interface, build.nvcc, build.workspace, build.preprocessing.front());
+            add_checks(units[i].images, module.interface, build.nvcc, build.workspace, build.preprocessing.front(),
+                       manifest.host_code);
         });
+        std::vector<std::vector<Image>*> sources(units.size());
+        std::ranges::transform(units, sources.begin(), [](Unit& unit) { return &unit.images; });
+        unchecked = count_accesses(sources, module.interface, manifest.relocatable);
     }
     for (std::size_t i = 0; i < units.size(); ++i) {
         for (Image& image : units[i].images) {
@@ -218,7 +223,7 @@ BuiltModule build_module(const Manifest& manifest, const Tools& tools) {
     if (manifest.jit) {
         const Preprocessing& preprocessing = first.preprocessing.front();
         module.jit_source = {embed_files(manifest, tools, first.workspace, preprocessing, units.front().compiled),
-                             nvrtc_arguments(manifest), preprocessing.toolkit_directories};
+                             nvrtc_arguments(manifest), preprocessing.toolkit_directories, manifest.checked};
     }
 
     const auto silences = [](const Setting& flag) { return flag.value == "-w" || flag.value == "--disable-warnings"; };
@@ -235,6 +240,12 @@ BuiltModule build_module(const Manifest& manifest, const Tools& tools) {
     }
     if (!manifest.host_code && std::ranges::none_of(manifest.nvcc_args, silences)) {
         warnings.push_back(warn_of_second_copy(module, first.preprocessing.front()));
+    }
+    if (!unchecked.empty()) {
+        warnings.push_back(
+            diagnostic(units.front().place, "note",
+                       fmt::format("in module '{}', {}; 'cubind inspect --checked' counts them by kernel",
+                                   manifest.name.value, unchecked)));
     }
     if (manifest.relocatable && tools.links) {
         const std::vector<fs::path> libraries = first.nvcc.device_libraries(first.architectures.front().name);

@@ -152,10 +152,11 @@ std::string emit_globals(const Interface& interface, const HostNames& names) {
 /// What `raw()` knows of the kernels. The host compiler works out the sizes, which are asserted to be nvcc's.
 std::string emit_field_rows(const Type& type, const Interface& interface, const HostNames& names) {
     std::string rows;
-    for (const auto& [path, offset, span] : inner_fields(type, interface.declarations)) {
-        const std::string size =
-            span != nullptr ? fmt::format("cubind::bindings::element_size<{}>, true", names.spell(unqualified(*span)))
-                            : "0";
+    for (const auto& [path, offset, span, element_size] : inner_fields(type, interface.declarations)) {
+        const std::string size = span != nullptr ? fmt::format("cubind::bindings::element_size<{}>, true, {}",
+                                                               names.spell(unqualified(*span)),
+                                                               memory_element(*span, interface.declarations)->is_const)
+                                                 : element_size;
         rows += fmt::format("    {{{}, {}, {}}},\n", string_literal(path), offset, size);
     }
     return rows;
@@ -188,9 +189,10 @@ std::string emit_tables(const Interface& interface, const HostNames& names) {
                                 string_literal(type), fields->second);
         }
         text += rows.empty() ? "" : fmt::format("constexpr cubind::ParameterInfo {}[] = {{\n{}}};\n", table, rows);
-        kernels += fmt::format("    {{{}, {}, {}, {}}},\n", string_literal(unique_name(kernel)), table,
+        kernels += fmt::format("    {{{}, {}, {}, {}{}}},\n", string_literal(unique_name(kernel)), table,
                                string_literal(join(kernel.architectures, ", ")),
-                               std::ranges::any_of(kernel.parameters, &Parameter::reaches_further));
+                               std::ranges::any_of(kernel.parameters, &Parameter::reaches_further),
+                               follows_only_spans(kernel, interface.declarations) ? ", true" : "");
     }
     for (const auto& [type, size] : sizes) {
         text += fmt::format("static_assert(sizeof({}) == {});\n", type, size);

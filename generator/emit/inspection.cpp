@@ -85,7 +85,7 @@ std::string describe_kernel(const Interface& interface, const std::vector<Image>
     }
     for (const auto& [architecture, used] : resources) {
         if (used.accesses) {
-            text += fmt::format("    accesses on {}: {} checked, {} untraced\n", architecture, used.accesses->checked,
+            text += fmt::format("    accesses on {}: {} checked, {} untraced\n", architecture, used.accesses->traced,
                                 used.accesses->untraced);
         }
     }

@@ -20,7 +20,7 @@ namespace {{
 {data}
 const cubind::bindings::Source cubind_source{{
     cubind_files, {file_count}, cubind_include_directories, cubind_includes, cubind_arguments, cubind_checks, {check_count},
-    "{sha256}"}};
+    "{sha256}"{checked}}};
 
 }} // namespace
 
@@ -123,6 +123,7 @@ std::string emit_jit_source(const Interface& interface, const JitSource& source,
     return fmt::format(fmt::runtime(jit_source_layout), fmt::arg("banner", banner()), fmt::arg("data", data),
                        fmt::arg("file_count", source.embedded.files.size()),
                        fmt::arg("check_count", interface.architectures.size()), fmt::arg("sha256", sha256(data)),
+                       fmt::arg("checked", source.is_checked ? ", &cubind::bindings::ask_for_checks" : ""),
                        fmt::arg("scope", interface.cpp_namespace), fmt::arg("code", code_variable));
 }
 

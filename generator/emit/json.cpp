@@ -70,7 +70,7 @@ std::string emit_json(const Interface& interface, const HostNames& names, const 
                                                     {"spill_store_bytes", used.spill_store_bytes},
                                                     {"spill_load_bytes", used.spill_load_bytes}};
             if (used.accesses) {
-                described["accesses"][architecture] = {{"checked", used.accesses->checked},
+                described["accesses"][architecture] = {{"checked", used.accesses->traced},
                                                        {"untraced", used.accesses->untraced}};
             }
         }

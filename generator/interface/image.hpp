@@ -1,18 +1,13 @@
 #pragma once
 
 #include "common/analysis/facts.hpp"
+#include "common/check/counts.hpp"
 #include "manifest/architecture.hpp"
 
 #include <map>
 #include <optional>
 
 namespace cubind::generator {
-
-/// A checked kernel's instructions that reach global or constant memory.
-struct AccessCounts {
-    std::size_t checked = 0;
-    std::size_t untraced = 0;
-};
 
 /// What ptxas says that a kernel uses.
 struct Resources {
@@ -22,7 +17,7 @@ struct Resources {
     std::size_t spill_store_bytes = 0;
     std::size_t spill_load_bytes = 0;
     /// Only in a `CHECKED` module, where the figures above are of the kernel's instrumented copy.
-    std::optional<AccessCounts> accesses{};
+    std::optional<checking::Counts> accesses{};
 };
 
 /// One kernel's, by architecture, oldest first.
@@ -41,6 +36,8 @@ struct Image {
     std::string check_plan{};
     /// For each of the interface's kernels.
     std::vector<analysis::Facts> facts{};
+    /// For one source of a `CHECKED` module: the accesses of each of its functions.
+    checking::CallGraph checked_functions{};
 };
 
 } // namespace cubind::generator

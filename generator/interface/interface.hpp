@@ -20,6 +20,8 @@ struct Parameter {
     bool reaches_further = true;
     /// Of what a pointer or a `DeviceSpan` refers to, or 0 if that has none.
     std::size_t element_size = 0;
+    /// Not 0 if it is a struct that reaches further through this many spans, and in no other way.
+    std::size_t only_spans = 0;
 };
 
 /// What a kernel's attributes demand of its launches; zeros where it has none.

@@ -24,6 +24,7 @@ struct JitSource {
     std::vector<std::string> arguments;
     /// Not embedded: where nvcc's toolkit has its headers, and so perhaps NVRTC.
     std::vector<std::filesystem::path> toolkit_directories{};
+    bool is_checked = false;
 };
 
 } // namespace cubind::generator

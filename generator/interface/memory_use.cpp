@@ -7,6 +7,12 @@ namespace {
 
 using bindings::MemoryAccess;
 
+/// These start with the pointer to their elements.
+bool is_standard_view(const Declaration& declaration) {
+    return declaration.kind == Declaration::Kind::Included && contains(split("mdspan span", " "), declaration.name) &&
+           declaration.template_arguments && !declaration.template_arguments->empty();
+}
+
 class FieldFinder {
 public:
     explicit FieldFinder(const Declarations& declarations) : declarations_(declarations) {}
@@ -16,6 +22,11 @@ public:
         const Declaration* declared = type.kind == Type::Kind::Declared ? &declarations_.at(type.name) : nullptr;
         if (declared != nullptr && is_device_span(*declared)) {
             found.push_back({path, offset, &type});
+        } else if (declared != nullptr && is_standard_view(*declared)) {
+            found.push_back(pointer_field(path, offset, underlying(declared->template_arguments.value().front())));
+        } else if (type.kind == Type::Kind::Pointer && !path.empty() && pointers_ < most_pointers) {
+            ++pointers_;
+            found.push_back(pointer_field(path, offset, underlying(type.parts[0])));
         } else if (type.kind == Type::Kind::Array) {
             // An element that adds nothing shows that the later ones would not either.
             for (std::size_t i = 0, before = ~found.size(); i < type.extent && before != found.size(); ++i) {
@@ -49,9 +60,24 @@ public:
 
 private:
     static constexpr std::size_t most_integers = 48;
+    static constexpr std::size_t most_pointers = 256;
+
+    /// The host may have no name for a struct that a private member points to, so its size is given as a number.
+    [[nodiscard]] InnerField pointer_field(const std::string& path, std::size_t offset, const Type& element) const {
+        InnerField field{path, offset};
+        if (element.kind == Type::Kind::Declared) {
+            field.element_size = std::to_string(declarations_.at(element.name).record.size);
+        } else if (element.kind == Type::Kind::Pointer) {
+            field.element_size = "sizeof(void*)";
+        } else if (element.kind == Type::Kind::Builtin && element.name != "void") {
+            field.element_size = concat("sizeof(", element.name, ")");
+        }
+        return field;
+    }
 
     const Declarations& declarations_;
     std::size_t integers_ = 0;
+    std::size_t pointers_ = 0;
 };
 
 } // namespace
@@ -102,8 +128,20 @@ std::optional<MemoryUse> memory_use(const Interface& interface, const std::vecto
 std::vector<InnerField> inner_fields(const Type& type, const Declarations& declarations) {
     FieldFinder finder(declarations);
     finder.add(type, "", 0, 0);
-    std::erase_if(finder.found, [](const InnerField& field) { return field.path.empty(); });
+    std::erase_if(finder.found,
+                  [](const InnerField& field) { return field.path.empty() && field.element_size == "0"; });
     return std::move(finder.found);
+}
+
+bool follows_only_spans(const Kernel& kernel, const Declarations& declarations) {
+    const auto has_only_spans = [&](const Parameter& parameter) {
+        const auto listed = std::ranges::count_if(inner_fields(parameter.type, declarations),
+                                                  [](const InnerField& field) { return field.span != nullptr; });
+        return parameter.only_spans != 0 && parameter.only_spans == static_cast<std::size_t>(listed);
+    };
+    return std::ranges::any_of(kernel.parameters, &Parameter::reaches_further) &&
+           std::ranges::all_of(kernel.parameters,
+                               [&](const Parameter& each) { return !each.reaches_further || has_only_spans(each); });
 }
 
 } // namespace cubind::generator

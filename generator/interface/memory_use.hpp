@@ -23,16 +23,21 @@ struct MemoryUse {
 /// The element type of a pointer or span parameter that can be given a buffer; null for any other.
 [[nodiscard]] const Type* memory_element(const Type& type, const Declarations& declarations);
 
-/// An integer or a `DeviceSpan` inside a struct, outside any union.
+/// An integer, a pointer or a `DeviceSpan` inside a struct, outside any union.
 struct InnerField {
     /// Such as ".planes[1].texels".
     std::string path;
     std::size_t offset = 0;
-    /// Null for an integer.
+    /// Null unless it is one.
     const Type* span = nullptr;
+    /// For a pointer, as C++.
+    std::string element_size = "0";
 };
 
-/// All of a type's spans, and its first few integers, which messages name.
+/// All of a type's spans, and its first few integers and pointers, which messages name.
 [[nodiscard]] std::vector<InnerField> inner_fields(const Type& type, const Declarations& declarations);
+
+/// Whether the kernel's parameters lead beyond their own ranges, but only through spans that `inner_fields` lists.
+[[nodiscard]] bool follows_only_spans(const Kernel& kernel, const Declarations& declarations);
 
 } // namespace cubind::generator

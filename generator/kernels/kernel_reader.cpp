@@ -79,6 +79,7 @@ Parameter read_parameter(CXCursor cursor, TypeReader& types, const Origins& orig
     const bool is_span =
         parameter.type.kind == Type::Kind::Declared && is_device_span(types.declarations.at(parameter.type.name));
     parameter.reaches_further = reaches_further(type, is_span, questions);
+    parameter.only_spans = is_span ? 0 : count_only_spans(type, questions).value_or(0);
     return parameter;
 }
 

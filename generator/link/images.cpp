@@ -17,8 +17,7 @@ Image without_code(const std::vector<Unit>& units, std::size_t architecture) {
     whole.cubin.clear();
     for (const Unit& unit : std::span(units).subspan(1)) {
         const Image& part = unit.images[architecture];
-        // A plan's first line gives its format.
-        whole.check_plan += part.check_plan.substr(part.check_plan.find('\n') + 1);
+        whole.check_plan += part.check_plan;
         for (std::size_t i = 0; i < part.symbols.size(); ++i) {
             if (const std::string& symbol = part.symbols[i]; !symbol.empty()) {
                 whole.symbols[i] = symbol;

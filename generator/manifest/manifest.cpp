@@ -143,11 +143,6 @@ void check_nvcc_arg(const Setting& argument) {
 }
 
 void complete_checked(Manifest& manifest) {
-    if (manifest.jit) {
-        throw Failure(manifest.name.place,
-                      fmt::format("module '{}' cannot be both JIT and CHECKED", manifest.name.value),
-                      {"checks are added when a module is built, so drop JIT while you look for the fault"});
-    }
     // Reports name source lines. nvcc warns if it is asked for those twice.
     const auto gives_lines = [](const Setting& argument) {
         return contains(split("-G --device-debug -lineinfo --generate-line-info", " "), argument.value);

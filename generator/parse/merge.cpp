@@ -117,6 +117,9 @@ void merge_kernels(Interface& whole, Interface& part) {
                 older.parameters[i].default_value.clear();
             }
             older.parameters[i].reaches_further |= kernel.parameters[i].reaches_further;
+            if (older.parameters[i].only_spans != kernel.parameters[i].only_spans) {
+                older.parameters[i].only_spans = 0;
+            }
         }
         if (older.instance && kernel.instance && older.instance->arguments == kernel.instance->arguments) {
             older.instance->fewest = std::max(older.instance->fewest, kernel.instance->fewest);

@@ -68,4 +68,35 @@ bool reaches_further(CXType parameter, bool is_device_span, Questions& questions
     return may_hold_address(type.kind == CXType_Pointer ? clang_getPointeeType(type) : type, questions);
 }
 
+std::optional<std::size_t> count_only_spans(CXType type, Questions& questions) {
+    if (!may_hold_address(type, questions)) {
+        return 0;
+    }
+    const CXType plain = without_sugar(type);
+    if (plain.kind == CXType_ConstantArray) {
+        const std::optional<std::size_t> each = count_only_spans(clang_getArrayElementType(plain), questions);
+        return each ? std::optional(*each * static_cast<std::size_t>(clang_getArraySize(plain))) : std::nullopt;
+    }
+    if (plain.kind != CXType_Record || clang_Type_getSizeOf(plain) < 0) {
+        return std::nullopt;
+    }
+    if (const CXCursor record = clang_getTypeDeclaration(plain);
+        name_of(record) == "DeviceSpan" && name_of(clang_getCursorSemanticParent(record)) == "cubind") {
+        return reaches_further(plain, true, questions) ? std::nullopt : std::optional<std::size_t>(1);
+    }
+    std::vector<CXType> parts;
+    std::ranges::transform(fields_of(plain), std::back_inserter(parts), clang_getCursorType);
+    std::ranges::transform(bases_of(plain, questions), std::back_inserter(parts), &Base::type);
+    std::size_t count = 0;
+    for (const CXType part : parts) {
+        const std::optional<std::size_t> more = count_only_spans(part, questions);
+        if (!more) {
+            return std::nullopt;
+        }
+        count += *more;
+    }
+    // With none, the record itself is the handle.
+    return count != 0 ? std::optional(count) : std::nullopt;
+}
+
 } // namespace cubind::generator

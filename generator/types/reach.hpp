@@ -11,4 +11,7 @@ namespace cubind::generator {
 /// it: through a pointer or a handle that the value holds, or that its elements hold. When in doubt, it can.
 [[nodiscard]] bool reaches_further(CXType parameter, bool is_device_span, Questions& questions);
 
+/// How many `DeviceSpan`s a value holds. Nothing if it, or their elements, may hold any other pointer or handle.
+[[nodiscard]] std::optional<std::size_t> count_only_spans(CXType type, Questions& questions);
+
 } // namespace cubind::generator

@@ -13,6 +13,8 @@ struct FieldInfo {
     /// 0 for an integer.
     std::size_t element_size = 0;
     bool is_span = false;
+    /// A span of const elements.
+    bool is_const = false;
 };
 
 /// `name` and `type` are empty for a kernel without bindings, where only the driver's sizes are known.
@@ -34,6 +36,8 @@ struct KernelInfo {
     std::string_view architectures{};
     /// False only if the bindings show that no argument, and no element behind one, holds a pointer or a handle.
     bool may_follow_pointers = true;
+    /// The only such pointers are those of the spans that its parameters' `fields` list.
+    bool follows_only_spans = false;
 };
 
 } // namespace cubind

@@ -19,6 +19,7 @@ struct DriverTables;
 struct HostKernels;
 class InsideCallback;
 struct KernelIndex;
+class KnownMemory;
 class Object;
 struct PrintedLines;
 template <class T>
@@ -90,7 +91,9 @@ struct Process {
     Lazy<Registry<ContextState>> contexts;
     /// The captures that cubind began. The lock is recursive, and is held while work is added to one.
     Lazy<CaptureList> active_captures;
-    /// Owned memory, by its address. No other lock is taken under this one, nor under the next two.
+    /// What checked kernels' raw pointers are held to.
+    Lazy<KnownMemory> known_memory;
+    /// Owned memory, by its address. Only the lock above is taken under this one, and none under the next two.
     Lazy<AllocationIndex> allocations;
     /// The kernels in use, by the driver's handle.
     Lazy<KernelIndex> kernels;

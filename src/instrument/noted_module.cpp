@@ -1,6 +1,6 @@
 #include "instrument/noted_module.hpp"
 
-#include "check/checked_module.hpp"
+#include "check/checks.hpp"
 #include "common/object_notes.hpp"
 #include "module/image_choice.hpp"
 

@@ -132,9 +132,10 @@ jit::Compiled compile(const CompileRequest& request) {
                           .ptx = request.target.ptx};
 
     const jit::CacheSettings settings = sources.is_incomplete ? jit::CacheSettings{} : jit::cache_settings();
-    const bool is_edited = request.adds_overlap && tier_of(request.target.architecture) >= 90;
+    const bool is_edited = request.add_checks || (request.adds_overlap && tier_of(request.target.architecture) >= 90);
     std::string key = cache_key(compiler, program, toolkit_stamps(sources.foreign, given, compiler.toolkit_folders));
-    append_field(key, is_edited ? concat("edited by ", CUBIND_RELEASE_NUMBER) : "");
+    append_field(key,
+                 is_edited ? concat(request.add_checks ? "checked by " : "edited by ", CUBIND_RELEASE_NUMBER) : "");
     const CacheEntry entry(settings, std::move(key));
     if (std::optional<jit::Compiled> cached = entry.read()) {
         write_nvrtc_record(settings, compiler);
@@ -145,7 +146,10 @@ jit::Compiled compile(const CompileRequest& request) {
         // description, so that code is never stored under another compiler's name.
         return compile(request);
     }
-    jit::Compiled compiled = is_edited ? run_nvrtc_and_edit(program, ptx::with_overlap) : run_nvrtc(program);
+    const auto edit = [&](std::string_view text) {
+        return request.add_checks ? request.add_checks(ptx::with_overlap(text)) : ptx::with_overlap(text);
+    };
+    jit::Compiled compiled = is_edited ? run_nvrtc_and_edit(program, edit) : run_nvrtc(program);
     if (compiled.code.empty()) {
         fail_compile(request, compiled.log, !toolkit.empty());
     }

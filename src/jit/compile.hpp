@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jit/arguments.hpp"
+#include "jit/edited_code.hpp"
 #include "jit/sources.hpp"
 #include "jit/target.hpp"
 
@@ -20,6 +21,8 @@ struct CompileRequest {
     std::vector<std::string> name_expressions{};
     CompileArguments arguments{};
     Target target{};
+    /// Set for a `CHECKED` module. Its result must follow from the rest of the request.
+    EditPtx add_checks{};
     /// Whether kernels get the prologue of `common/ptx/overlap.hpp`, as those with bindings do.
     bool adds_overlap = false;
 };

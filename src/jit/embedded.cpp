@@ -1,7 +1,9 @@
+#include "check/checks.hpp"
 #include "common/ptx/program.hpp"
 #include "common/symbols.hpp"
 #include "context/library.hpp"
 #include "jit/cache.hpp"
+#include "jit/checked.hpp"
 #include "jit/compile.hpp"
 #include "jit/includes.hpp"
 #include "jit/reload.hpp"
@@ -109,7 +111,8 @@ void check_default_arguments(const CompileRequest& request) {
 }
 
 Ref<ModuleState> build_module(const ContextState& context, const bindings::Interface& interface,
-                              const bindings::SourceChecks& checks, CompileRequest& request) {
+                              const bindings::Source& source, const bindings::SourceChecks& checks,
+                              CompileRequest& request) {
     request.checks = checks.text;
     request.adds_overlap = true;
     std::vector<std::string> lines;
@@ -133,6 +136,16 @@ Ref<ModuleState> build_module(const ContextState& context, const bindings::Inter
             check_parameter_sizes(request, kernel);
         }
     }
+    // The code is built twice, since an instrumented copy is held to what the plain kernel's registers allow.
+    if (source.checked != nullptr) {
+        source.checked(request, *module);
+        const jit::Compiled checked = compile(request);
+        const std::string& text = checked.ptx.empty() ? checked.code : checked.ptx;
+        module = load_compiled(context, request, checked);
+        module->bind(interface, symbols);
+        attach_checks(*module, interface.kernels,
+                      replace_all(text.substr(text.find(plan_comment) + plan_comment.size()), plan_comment, "\n"));
+    }
     return module;
 }
 
@@ -151,7 +164,7 @@ RawModule load_source(const Context& context, const bindings::Interface& interfa
     if (!options.source_file.empty()) {
         add_source(request, source);
         const std::deque<std::string> borrowed = take_source_from_disk(request, options.source_file);
-        return Access::make<RawModule>(context, build_module(state, interface, checks, request));
+        return Access::make<RawModule>(context, build_module(state, interface, source, checks, request));
     }
 
     // The address alone is not enough: a plugin may be unloaded, and another loaded in its place.
@@ -162,7 +175,7 @@ RawModule load_source(const Context& context, const bindings::Interface& interfa
     }
     Ref<ModuleState> module = state.cached<ModuleState>(key, [&] {
         add_source(request, source);
-        Ref<ModuleState> built = build_module(state, interface, checks, request);
+        Ref<ModuleState> built = build_module(state, interface, source, checks, request);
         built->source_sha256 = source.sha256;
         built->variant_key = options.definitions.empty() ? "" : key;
         return built;

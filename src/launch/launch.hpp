@@ -10,7 +10,7 @@ namespace cubind::detail {
 
 /// Submits a launch that has passed its checks, with the arguments' directions and the options that fit its code.
 GraphNode submit_as_work(const Queue& queue, Kernel& kernel, const LaunchConfig& config,
-                         std::span<const Argument> given);
+                         std::span<const Argument> given, std::span<const FieldUse> fields = {});
 
 /// Whether nothing in the process or about the stream can have a launch recorded, observed or made to wait.
 [[nodiscard]] inline bool takes_launches_at_once(const StreamRef& stream, const Device& device) {
@@ -48,7 +48,7 @@ inline GraphNode submit_launch(const Queue& queue, Kernel& kernel, const LaunchC
     const StreamRef& given = Access::stream(queue);
     if (!is_direct || Access::sink(queue) != nullptr || kernel.checked != nullptr ||
         !takes_launches_at_once(given, device)) {
-        return submit_as_work(queue, kernel, config, arguments);
+        return submit_as_work(queue, kernel, config, arguments, fields);
     }
 
     CUstream stream = given.native_handle();

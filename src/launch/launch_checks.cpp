@@ -1,28 +1,12 @@
 #include "launch/launch_checks.hpp"
 
 #include "launch/describe.hpp"
+#include "lengths/parameter_names.hpp"
 
 #include <bit>
 
 namespace cubind::detail {
 namespace {
-
-/// What stands at an offset into a parameter: "count", "params.rows" or "values.size()".
-std::string name_at(std::span<const ParameterInfo> parameters, std::size_t index, std::size_t offset) {
-    const ParameterInfo& parameter = parameters[index];
-    const std::string name = parameter.name.empty() ? concat("parameter_", index + 1) : std::string(parameter.name);
-    for (const FieldInfo& field : parameter.fields) {
-        if (offset == field.offset || (field.is_span && offset == field.offset + sizeof(void*))) {
-            return concat(name, field.path, offset == field.offset ? "" : ".size()");
-        }
-    }
-    if (parameter.element_size != 0 && offset != 0) {
-        return name + ".size()";
-    }
-    return offset == 0 && (parameter.size <= sizeof(void*) || parameter.element_size != 0)
-               ? name
-               : concat(name, " (at byte ", offset, ")");
-}
 
 /// "with m = 4 and n = 8 ", or nothing.
 std::string numbers_text(const Kernel& kernel, const LaunchNumbers& launch, const Reach& reach) {
@@ -38,17 +22,13 @@ std::string numbers_text(const Kernel& kernel, const LaunchNumbers& launch, cons
             // Enums and small structs are shown as bytes there, and are plainer as numbers here.
             numbers.push_back(is_number && !text.ends_with('}')
                                   ? text
-                                  : concat(name_at(parameters, step.a, offset), " = ", launch.read(step)));
+                                  : concat(name_at(parameter, step.a, offset), " = ", launch.read(step)));
         }
     }
     if (numbers.size() < 2) {
         return numbers.empty() ? "" : concat("with ", numbers.front(), " ");
     }
     return concat("with ", join({numbers.begin(), numbers.end() - 1}), " and ", numbers.back(), " ");
-}
-
-std::string count_text(std::size_t count, std::string_view unit) {
-    return concat(count, " ", unit, count == 1 ? "" : "s");
 }
 
 std::string access_text(const Kernel& kernel, const LengthCheck::Overrun& overrun) {
@@ -61,19 +41,13 @@ std::string access_text(const Kernel& kernel, const LengthCheck::Overrun& overru
                       count_text(extent, "byte"));
     }
     const ParameterInfo& parameter = kernel.info().parameters[reach->parameter];
-    const std::string name = name_at(kernel.info().parameters, reach->parameter, reach->field);
+    const std::string name = name_at(parameter, reach->parameter, reach->field);
     if (is_misaligned) {
         return concat(reach->alignment, " bytes of '", name, "' at a time, from an address that is not a multiple of ",
                       reach->alignment);
     }
-    const auto field = std::ranges::find(parameter.fields, reach->field, &FieldInfo::offset);
-    const auto size =
-        static_cast<std::int64_t>(field != parameter.fields.end() ? field->element_size : parameter.element_size);
-    if (size == 0) {
-        return concat("byte ", offset, " of ", name, ", and '", name, "' has ", count_text(extent, "byte"));
-    }
-    return concat(name, "[", offset / size - (offset % size < 0 ? 1 : 0), "], and '", name, "' has ",
-                  count_text(extent / static_cast<std::size_t>(size), "element"));
+    const std::size_t size = element_size_at(parameter, reach->field);
+    return concat(element_text(name, offset, size), ", and '", name, "' has ", length_text(extent, size));
 }
 
 void check_texels(const Kernel& kernel, std::size_t parameter, const Allocation& given, std::uint8_t uses) {

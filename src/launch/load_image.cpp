@@ -1,6 +1,6 @@
 #include "launch/load_image.hpp"
 
-#include "check/checked_module.hpp"
+#include "check/checks.hpp"
 #include "module/image_choice.hpp"
 
 namespace cubind::detail {

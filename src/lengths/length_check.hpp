@@ -3,17 +3,11 @@
 #include "lengths/check_key.hpp"
 #include "lengths/ranges.hpp"
 #include "lengths/search.hpp"
+#include "work/field_use.hpp"
 
 #include <cubind/kernel_info.hpp>
 
 namespace cubind::detail {
-
-/// A pointer whose range the caller knows, though its `Argument` does not tell, as when it is inside a struct.
-struct FieldUse {
-    std::size_t parameter;
-    std::size_t offset;
-    Use use;
-};
 
 /// Finds the launches of one kernel that are certain to reach outside an argument or their shared memory, or to make a
 /// misaligned access. One pass over ranges shows for most accesses that no thread can be outside. For the others, a

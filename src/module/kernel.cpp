@@ -42,6 +42,7 @@ Kernel::~Kernel() {
         // Only a kernel without bindings has a name of its own.
         can_overlap = facts_.waits_first && own_name_.empty() && !launched->launches_kernels();
         launched->can_overlap = can_overlap;
+        launched->uses_variables = facts_.uses_variables;
         lengths_ = std::make_unique<LengthCheck>(facts_, info_.parameters);
         passed_launches_ = std::make_unique<PassedLaunches>(*lengths_);
         has_facts_.store(true, std::memory_order_release);

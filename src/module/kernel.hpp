@@ -101,6 +101,8 @@ public:
     Kernel* launched = this;
     /// Whether a `Replay` may overlap it with its neighbours. It is set with its facts, before its first launch.
     bool can_overlap = false;
+    /// From its facts, which an instrumented copy shares.
+    bool uses_variables = true;
 
 private:
     CUfunction prepare_slowly(std::size_t shared_bytes);

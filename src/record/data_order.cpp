@@ -17,6 +17,10 @@ constexpr std::size_t usual_steps = 32;
 constexpr std::size_t most_extra_steps = 4 * std::size_t{longest_stretch};
 
 bool declares_its_memory(const Work& work) {
+    if (work.is(Operation::Kind::Kernel) && !work.fields.empty()) {
+        const Kernel& kernel = Call(work).kernel;
+        return kernel.unseen == Unseen::Nothing || (kernel.info().follows_only_spans && !kernel.uses_variables);
+    }
     if (work.is(Operation::Kind::Kernel) || work.is(Operation::Kind::Foreign)) {
         return work.operation.unseen == Unseen::Nothing;
     }
@@ -35,18 +39,22 @@ bool have_same_bytes(const std::vector<T>& left, const std::vector<T>& right) {
 void DataOrder::add(const Work& work, const Use& workspace) {
     const std::size_t start = accesses_.size();
     std::uint32_t unbounded = none;
-    for (const Argument& use : work.arguments) {
+    const auto add_use = [&](const Use& use, std::size_t parameter) {
         if (use.extent == Use::unbounded) {
-            unbounded = static_cast<std::uint32_t>(&use - work.arguments.data());
-            break;
-        }
-        if (use.extent != 0) {
+            unbounded = std::min(unbounded, static_cast<std::uint32_t>(parameter));
+        } else if (use.extent != 0) {
             // Field by field, since copying a struct that was just written that way stalls the processor.
             Access& access = accesses_.emplace_back();
             access.start = use.start;
             access.end = use.start + use.extent;
             access.writes = use.writes ? 1 : 0;
         }
+    };
+    for (std::size_t parameter = 0; const Argument& use : work.arguments) {
+        add_use(use, parameter++);
+    }
+    for (const FieldUse& field : work.fields) {
+        add_use(field.use, field.parameter);
     }
     if (workspace.extent != 0) {
         accesses_.push_back({workspace.start, workspace.start + workspace.extent, 1});

@@ -8,6 +8,7 @@ struct AllocationIndex {
     std::mutex mutex;
     /// A freed address can be given out again before its old owner has left the index.
     std::multimap<std::uintptr_t, Allocation*> by_last_address;
+    AllocationWatcher watcher = nullptr;
 };
 
 Allocation::Allocation(ContextState& its_context, MemoryKind its_kind)
@@ -18,6 +19,9 @@ Allocation::~Allocation() {
     if (data != nullptr) {
         AllocationIndex& index = process().allocations.get();
         const std::lock_guard lock(index.mutex);
+        if (index.watcher != nullptr) {
+            index.watcher(range.first, 0);
+        }
         const auto [first, end] = index.by_last_address.equal_range(range.last);
         if (const auto own = std::find_if(first, end, [&](const auto& each) { return each.second == this; });
             own != end) {
@@ -33,6 +37,22 @@ void Allocation::set_memory(void* address, std::size_t bytes) {
     AllocationIndex& index = process().allocations.get();
     const std::lock_guard lock(index.mutex);
     index.by_last_address.emplace(range.last, this);
+    if (index.watcher != nullptr) {
+        index.watcher(range.first, bytes);
+    }
+}
+
+void watch_allocations(AllocationWatcher watcher) {
+    AllocationIndex& index = process().allocations.get();
+    const std::lock_guard lock(index.mutex);
+    if (index.watcher == nullptr) {
+        index.watcher = watcher;
+        for (const auto& [last, allocation] : index.by_last_address) {
+            if (allocation->is_alive()) {
+                watcher(allocation->range.first, last - allocation->range.first + 1);
+            }
+        }
+    }
 }
 
 LastUses* Allocation::uses_on(Device& user) {

@@ -69,6 +69,11 @@ private:
 /// The lowest living allocation that has a part of this range, or null. It finds the owner of a span or a pointer.
 [[nodiscard]] Ref<Allocation> allocation_in(const AddressRange& range) noexcept;
 
+/// Is told of each living allocation, and from then on of each that is made, and with no bytes of each that was freed.
+using AllocationWatcher = void (*)(std::uintptr_t start, std::size_t bytes);
+/// Only the first call in a process counts.
+void watch_allocations(AllocationWatcher watcher);
+
 [[nodiscard]] inline bool is_tracked(const Use& use) noexcept {
     return use.owner != nullptr && use.owner->is_tracked();
 }

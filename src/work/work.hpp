@@ -4,6 +4,7 @@
 // uses. `submit` hands work to a stream or to a `Sink`. So a new kind of work is one `Operation`, and reaches streams,
 // captures, graphs, node updates and `Replay` with no more code.
 
+#include "work/field_use.hpp"
 #include "work/keep_alive.hpp"
 
 #include <cubind/detail/callable_ref.hpp>
@@ -61,6 +62,8 @@ struct Work {
     const LaunchConfig& config = no_geometry;
     /// A code for what an update of its node cannot change, such as the kinds of memory that a copy joins.
     std::uint64_t fixed_traits = 0;
+    /// The ranges inside a launch's structs. They are listed only where checks, an observer or `Order::ByData` may ask.
+    std::span<const FieldUse> fields{};
 
     [[nodiscard]] bool is(Operation::Kind kind) const noexcept { return operation.kind == kind; }
     /// False where the arguments are only handles.

@@ -1,8 +1,8 @@
 // libFuzzer targets for the parsers that cubind has of its own. CUBIND_FUZZ_TARGET picks one. Each must survive any
 // bytes under ASan and UBSan, and keep the promise that it checks.
 
-#include "check/rewrite.hpp"
 #include "common/analysis/facts.hpp"
+#include "common/check/rewrite.hpp"
 #include "compile/depfile.hpp"
 #include "compile/logs.hpp"
 #include "compile/ptx.hpp"
@@ -15,6 +15,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <sstream>
 
 namespace {
 
@@ -63,15 +64,17 @@ void fuzz_ptx(std::string_view text) {
 }
 
 void fuzz_checks(std::string_view text) {
-    const check::Rewritten rewritten = check::add_instrumented_kernels(
-        text, {{"k", {{0, 1}, 4096, 40}}}, [](const std::string& path) { return path.empty(); });
-    const auto common = std::ranges::mismatch(text, rewritten.ptx).in1 - text.begin();
-    const bool has_grown = rewritten.ptx.size() > text.size();
-    require(cubind::ptx::Program(text).functions.size() > 1 || rewritten.ptx.ends_with(text.substr(common)),
-            "an instrumented copy is added, and the rest is left as it is");
-    for (const auto& [symbol, checks] : rewritten.kernels) {
-        require(checks.bounds.empty() == (checks.traced == 0), "a traced access has a bound");
-        require(checks.bounds.empty() || has_grown, "a kernel with bounds has an instrumented copy");
+    const cubind::checking::Rewritten rewritten = cubind::checking::add_instrumented_kernels(text, {});
+    cubind::checking::Plan plan;
+    std::istringstream lines(rewritten.plan);
+    for (std::string line; std::getline(lines, line);) {
+        require(plan.read_line(line), "a plan can be read again");
+    }
+    require(rewritten.total.traced != 0 || plan.sites.empty() || rewritten.total.untraced != 0, "a site is counted");
+    for (const cubind::checking::KernelPlan& kernel : plan.kernels) {
+        require(rewritten.ptx.find(std::string(cubind::checking::instrumented_prefix) + kernel.symbol) !=
+                    std::string::npos,
+                "a kernel of the plan has an instrumented copy");
     }
 }
 

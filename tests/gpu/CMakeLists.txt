@@ -9,13 +9,16 @@ foreach(number RANGE 1 ${planted_kernels})
     math(EXPR number "${number} - 1")
     list(APPEND planted "planted<${number}>")
 endforeach()
-add_cuda_module(overruns SOURCE overruns.cu CHECKED DEFINITIONS PLANTING_SEED=${CUBIND_TEST_SEED} EXPORTS "*" ${planted})
+add_cuda_module(overruns SOURCE overruns.cu HEADERS travels.cuh CHECKED DEFINITIONS PLANTING_SEED=${CUBIND_TEST_SEED}
+    EXPORTS "*" ${planted})
+add_cuda_module(overruns_linked SOURCES overruns_caller.cu overruns_callee.cu RELOCATABLE CHECKED FORMS none)
 target_compile_definitions(overruns INTERFACE PLANTING_SEED=${CUBIND_TEST_SEED} PLANTED_KERNELS=${planted_kernels})
 
 # What only a GPU can show. Tests that the stand-in can run too are in ../runtime.
 cubind_add_test(gpu_runtime GPU
     SOURCES
         checked.cpp
+        checked_pointers.cpp
         debugging.cpp
         graphs.cpp
         launches.cpp
@@ -26,7 +29,7 @@ cubind_add_test(gpu_runtime GPU
         replay.cpp
         resources.cpp
         soak.cpp
-    LIBRARIES cubind::testing biased overruns probes test_scale)
+    LIBRARIES cubind::testing cubind::toolkit_headers biased overruns overruns_linked probes test_scale)
 target_compile_definitions(gpu_runtime PRIVATE "$<$<BOOL:${CUBIND_CHECKED}>:EVERY_MODULE_IS_CHECKED>")
 
 # It reads the images in the staged tests with cuobjdump.

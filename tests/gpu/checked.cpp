@@ -1,38 +1,10 @@
-#include "gpu/fixture.hpp"
+#include "gpu/overruns_fixture.hpp"
 #include "gpu/planted.hpp"
-
-#include <overruns.hpp>
 
 #include <numeric>
 
 namespace cubind::test {
 namespace {
-
-struct Overruns {
-    Context context = gpu();
-    Stream stream = context.create_stream();
-    overruns::Module module = overruns::Module::create(context);
-    overruns::Kernels k{module};
-    DeviceMemory<float> pool = DeviceMemory<float>::zeroes(context, 3000);
-    DeviceMemory<int> ints = DeviceMemory<int>::zeroes(context, 256);
-    const LaunchConfig one{};
-
-    /// What the next wait throws, or nothing.
-    std::string report() {
-        try {
-            stream.synchronize();
-        } catch (const Error& error) {
-            REQUIRE(error.code() == ErrorCode::OutOfBounds);
-            return error.what();
-        }
-        return "";
-    }
-
-    int ints_set() {
-        const Ints values = ints.to_vector();
-        return static_cast<int>(std::ranges::count_if(values, [](int value) { return value != 0; }));
-    }
-};
 
 TEST_CASE_METHOD(Overruns, "an overrun from one slice of a pool into the next is skipped and reported once") {
     k.scale(stream, {4, 256}, pool.slice(1000, 2000), pool.slice(0, 1000), 1024);
@@ -163,7 +135,7 @@ TEST_CASE_METHOD(Overruns, "under ByData a report shows that a declared use is u
     }
 }
 
-TEST_CASE_METHOD(Overruns, "a raw pointer has no bounds, but may be null or const") {
+TEST_CASE_METHOD(Overruns, "a raw pointer may reach all of its allocation, unless it is null or const") {
     module.scale_on({1, 32}, stream, pool.data() + 100, pool.data(), 32);
     module.raw().function("scale").launch(stream, {1, 32}, [&] {
         float* const pointer = pool.data();
@@ -235,11 +207,35 @@ TEST_CASE_METHOD(Overruns, "addresses that wander between objects are not report
     CHECK(ints_set() == 5);
 }
 
+/// The ways in which a report may name the byte at this offset.
+std::vector<std::string> planted_names(planting::Route route, int offset) {
+    using planting::Route;
+    const std::string index = "[" + std::to_string(offset) + "]";
+    const std::string byte = "byte " + std::to_string(offset) + " of ";
+    switch (route) {
+    case Route::Span:
+        return {"span" + index};
+    case Route::SpanField:
+        return {"carrier.inner.span" + index};
+    case Route::Shared:
+        return {byte + "the shared array 'tile'"};
+    case Route::RawField:
+        return {byte + "carrier.inner.raw[1], and 'carrier.inner.raw[1]' points to 'target'"};
+    case Route::View:
+        return {"view" + index + ", and 'view' points to 'target'"};
+    case Route::Call: // A function that has a shared array of its own looks its arguments up.
+        return {byte + "second", "target" + index};
+    default:
+        return {route >= Route::Table ? "target" + index : byte + "second"};
+    }
+}
+
 TEST_CASE_METHOD(Overruns, "every planted off-by-one is found, and only when it leaves the range") {
     using namespace planting;
-    constexpr int count = 101;
+    constexpr int count = element_count;
     auto sink = DeviceMemory<char>::zeroes(context, 128 * 16);
     auto arena = DeviceMemory<char>::zeroes(context, 4 * count * 16);
+    auto stored = DeviceMemory<void*>::zeroes(context, 4);
     for (unsigned number = 0; number < PLANTED_KERNELS; ++number) {
         CAPTURE(number);
         const Recipe recipe(number);
@@ -248,12 +244,20 @@ TEST_CASE_METHOD(Overruns, "every planted off-by-one is found, and only when it 
         const bool is_span = recipe.route == Route::Span;
         const auto target = arena.slice(bytes, bytes);
         const auto after = arena.slice(2 * bytes, bytes);
+        const std::array parts{Bounds(target.data(), bytes, "target"), Bounds(after.data(), bytes, "after")};
+        // It is both a table and a list of two links.
+        stored.copy_from_host(std::vector<void*>{stored.data() + 2, after.data(), nullptr, target.data()});
+        const overruns::Carrier carrier{0,
+                                        {{target.data(), bytes}, {after.data(), target.data()}},
+                                        stored.data(),
+                                        reinterpret_cast<const overruns::Link*>(stored.data())};
+        const cuda::std::mdspan<char, cuda::std::dextents<int, 1>> view(target.data(), static_cast<int>(bytes));
         const Function planted = module.raw().function("planted<" + std::to_string(number) + ">");
         const auto run = [&](int margin) {
             arena.fill_zero();
             planted.launch(stream, {2, 64},
                            {arena.slice(0, bytes), is_span ? after : target, is_span ? target : after, sink, margin,
-                            count - margin, 3});
+                            count - margin, 3, carrier, view});
             return report();
         };
         CHECK(run(1).empty());
@@ -261,8 +265,11 @@ TEST_CASE_METHOD(Overruns, "every planted off-by-one is found, and only when it 
         const int offset = (recipe.slip == Slip::Previous ? -1 : count) * static_cast<int>(recipe.width);
         const bool writes = recipe.touch == Touch::Write || recipe.touch == Touch::Volatile;
         const std::string verb = recipe.touch == Touch::Atomic ? "updated " : (writes ? "wrote " : "read ");
-        CHECK_CONTAINS(run(0), verb + (is_span ? "span[" + std::to_string(offset) + "]"
-                                               : "byte " + std::to_string(offset) + " of second"));
+        const std::string found = run(0);
+        CAPTURE(found, verb, offset);
+        CHECK(std::ranges::any_of(planted_names(recipe.route, offset), [&](const std::string& name) {
+            return found.find(verb + name) != std::string::npos;
+        }));
         CHECK(to_vector(arena.slice(0, bytes)) == std::vector<char>(bytes));
         CHECK(to_vector(after) == std::vector<char>(bytes));
     }

@@ -3,7 +3,7 @@
 #include "planted.hpp"
 
 #include <cubind/device_span.hpp>
-
+#include <cuda/std/mdspan>
 #include <cuda_pipeline.h>
 
 __device__ int table[8];
@@ -102,6 +102,8 @@ __global__ void count_down(int* begin, int* end) {
     }
 }
 
+#include "travels.cuh"
+
 namespace planting {
 
 template <unsigned width>
@@ -132,16 +134,44 @@ __device__ void touch_one(T* place, T* sink) {
     }
 }
 
+template <Touch touch, class T>
+__device__ __noinline__ void touch_apart(T* values, long long index, T* sink) {
+    touch_one<touch>(values + index, sink);
+}
+
+template <class Lambda>
+__device__ __noinline__ void run_apart(const Lambda& lambda) {
+    const Lambda* volatile in_memory = &lambda;
+    (*in_memory)();
+}
+
 template <unsigned number>
 constexpr Recipe recipe(number);
 
+struct Link {
+    const Link* next;
+    void* memory;
+};
+
+/// Each of its members leads to the same memory.
+struct Carrier {
+    int level;
+    struct Inner {
+        cubind::DeviceSpan<char> span;
+        void* raw[2];
+    } inner;
+    void* const* table;
+    const Link* list;
+};
+
 } // namespace planting
 
-/// Means to touch the elements from `first` to before `last` of `second`, or of `span`, and is off by one. `turns`
-/// is 3.
+/// Means to touch the elements from `first` to before `last` of the memory at the end of its route, and is off
+/// by one. `turns` is 3.
 template <unsigned number>
 __global__ void planted(void* other, void* second, cubind::DeviceSpan<char> span, void* sink, int first, int last,
-                        int turns) {
+                        int turns, planting::Carrier carrier,
+                        cuda::std::mdspan<char, cuda::std::dextents<int, 1>> view) {
     using namespace planting;
     constexpr Walk walk = recipe<number>.walk;
     constexpr Slip slip = recipe<number>.slip;
@@ -159,12 +189,42 @@ __global__ void planted(void* other, void* second, cubind::DeviceSpan<char> span
             other = memory;
             memory = spare;
         }
+    } else if constexpr (route == Route::SpanField) {
+        memory = carrier.inner.span.data();
+    } else if constexpr (route == Route::Shared) {
+        __shared__ T tile[element_count];
+        memory = tile;
+        tile[threadIdx.x] = static_cast<T*>(sink)[0];
+        __syncthreads();
+    } else if constexpr (route == Route::RawField) {
+        memory = carrier.inner.raw[1];
+    } else if constexpr (route == Route::View) {
+        memory = &view(0);
+    } else if constexpr (route == Route::Table) {
+        memory = carrier.table[turns];
+    } else if constexpr (route == Route::List) {
+        for (const Link* link = carrier.list; link != nullptr; link = link->next) {
+            memory = link->memory;
+        }
     }
     T* const values = static_cast<T*>(memory);
     constexpr int shift = slip == Slip::Next ? 1 : (slip == Slip::Previous ? -1 : 0);
     const int end = unforeseen(slip == Slip::InclusiveEnd ? last + 1 : last);
     const int thread = blockIdx.x * blockDim.x + threadIdx.x;
-    const auto visit = [&](T* place) { touch_one<touch>(place + shift, static_cast<T*>(sink) + thread); };
+    T* const own = static_cast<T*>(sink) + thread;
+    const auto visit = [&](T* place) {
+        const long long index = place + shift - values;
+        if constexpr (route == Route::Call) {
+            touch_apart<touch>(values, index, own);
+        } else if constexpr (route == Route::CallByPointer) {
+            void (*volatile function)(T*, long long, T*) = touch_apart<touch, T>;
+            function(values, index, own);
+        } else if constexpr (route == Route::Capture) {
+            run_apart([=] { touch_one<touch>(values + index, own); });
+        } else {
+            touch_one<touch>(place + shift, own);
+        }
+    };
     if constexpr (walk == Walk::OneEach) {
         if (first + thread < end) {
             visit(values + first + thread);
@@ -186,5 +246,9 @@ __global__ void planted(void* other, void* second, cubind::DeviceSpan<char> span
              row < values + end && row < values + first + (thread + 1) * turns; ++row) {
             visit(row);
         }
+    }
+    if constexpr (route == Route::Shared) { // Or nothing would need what was written.
+        __syncthreads();
+        static_cast<T*>(sink)[127 - thread] = values[threadIdx.x];
     }
 }

@@ -6,13 +6,15 @@ add_cuda_module(jit_standard JIT SOURCE cases/standard.cu ARCHITECTURES 90a NVCC
 add_cuda_module(jit_reach JIT SOURCE cases/reach.cu FORMS none)
 add_cuda_module(jit_defaults JIT SOURCE cases/defaults.cu ARCHITECTURES 90 FORMS none)
 add_cuda_module(jit_divide JIT SOURCE cases/divide/divide.cu INCLUDE_DIRECTORIES cases/divide/include FORMS none)
+add_cuda_module(jit_checked JIT CHECKED SOURCE cases/divide/divide.cu INCLUDE_DIRECTORIES cases/divide/include
+    ARCHITECTURES 90 FORMS none)
 add_cuda_module(jit_prebuilt SOURCE cases/divide/divide.cu INCLUDE_DIRECTORIES cases/divide/include)
 
 cubind_add_test(jit SOURCES cache.cpp compile.cpp default_values.cpp modules.cpp reach.cpp reload.cpp tuning.cpp
     LIBRARIES cubind_asan jit_defaults jit_tiled jit_reach jit_standard jit_prebuilt standin_driver standin_probe)
 target_include_directories(jit PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/src")
 target_compile_definitions(jit PRIVATE CUBIND_TILED_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/cases/tiled")
-cubind_add_test(gpu_jit GPU SOURCES gpu.cpp LIBRARIES jit_divide jit_tiled jit_standard)
+cubind_add_test(gpu_jit GPU SOURCES gpu.cpp gpu_checked.cpp LIBRARIES jit_checked jit_divide jit_tiled jit_standard)
 
 add_executable(jit_unused unused.cpp)
 _cubind_own_target(jit_unused)

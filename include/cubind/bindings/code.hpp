@@ -11,6 +11,10 @@ namespace cubind {
 class Context;
 class RawModule;
 struct LoadOptions;
+namespace detail {
+struct CompileRequest;
+class ModuleState;
+} // namespace detail
 } // namespace cubind
 
 namespace cubind::bindings {
@@ -51,6 +55,9 @@ struct SourceChecks {
     const char* symbols;
 };
 
+/// Turns the request that gave a module into one for the same with instrumented copies.
+void ask_for_checks(detail::CompileRequest& request, detail::ModuleState& unchecked);
+
 /// A `JIT` module. Its lists of strings end with a null pointer.
 struct Source {
     const SourceFile* files;
@@ -64,6 +71,8 @@ struct Source {
     const SourceChecks* checks;
     std::size_t check_count;
     const char* sha256;
+    /// Only a `CHECKED` module names this function, so only programs that have one link it.
+    decltype(&ask_for_checks) checked = nullptr;
 };
 
 RawModule compile_and_load(const Context& context, const Interface& interface, const Source& source,

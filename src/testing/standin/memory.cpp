@@ -246,6 +246,12 @@ STANDIN_ENTRY(cuPointerGetAttributes, 7000, None, unsigned count, CUpointer_attr
         case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
             *static_cast<std::size_t*>(values[i]) = known != nullptr ? known->size : 0;
             break;
+        case CU_POINTER_ATTRIBUTE_CONTEXT: // Callers only ask whether there is one.
+            *static_cast<const void**>(values[i]) = known;
+            break;
+        case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+            *static_cast<const void**>(values[i]) = nullptr;
+            break;
         default:
             misuse("an attribute that the stand-in lacks", CUDA_ERROR_NOT_SUPPORTED);
         }

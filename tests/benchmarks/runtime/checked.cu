@@ -1,17 +1,25 @@
-extern "C" __global__ void streaming(const float* input, float* output, int count) {
+__device__ void stream_one(const float* input, float* output, int count) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < count) {
         output[i] = input[i] * 2.5F + 1;
     }
 }
 
-extern "C" __global__ void stencil(const float* input, float* output, int side) {
+__device__ void smooth_one(const float* input, float* output, int side) {
     const int x = blockIdx.x * blockDim.x + threadIdx.x;
     const int y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x > 0 && y > 0 && x < side - 1 && y < side - 1) {
         const int i = y * side + x;
         output[i] = 0.2F * (input[i] + input[i - 1] + input[i + 1] + input[i - side] + input[i + side]);
     }
+}
+
+extern "C" __global__ void streaming(const float* input, float* output, int count) {
+    stream_one(input, output, count);
+}
+
+extern "C" __global__ void stencil(const float* input, float* output, int side) {
+    smooth_one(input, output, side);
 }
 
 extern "C" __global__ void naive_product(const float* a, const float* b, float* c, int side) {
@@ -44,4 +52,35 @@ extern "C" __global__ void tiled_product(const float* a, const float* b, float* 
         __syncthreads();
     }
     c[row * side + column] = sum;
+}
+
+/// As the parameters of a library's kernel are: pointers among numbers, at two levels.
+struct Params {
+    int size;
+    struct {
+        const float* input;
+        float* output;
+    } buffers;
+};
+
+extern "C" __global__ void streaming_struct(Params params) {
+    stream_one(params.buffers.input, params.buffers.output, params.size);
+}
+
+extern "C" __global__ void stencil_struct(Params params) {
+    smooth_one(params.buffers.input, params.buffers.output, params.size);
+}
+
+/// Each row of 65,536 elements has an allocation of its own, and every thread looks up two of them.
+extern "C" __global__ void streaming_table(const float* const* inputs, float* const* outputs, int count) {
+    stream_one(inputs[blockIdx.y], outputs[blockIdx.y], count);
+}
+
+/// The rows are parts of one allocation, and every thread looks up four of them.
+extern "C" __global__ void stencil_table(const float* const* input, float* const* output, int side) {
+    const int x = blockIdx.x * blockDim.x + threadIdx.x;
+    const int y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x > 0 && y > 0 && x < side - 1 && y < side - 1) {
+        output[y][x] = 0.2F * (input[y][x] + input[y][x - 1] + input[y][x + 1] + input[y - 1][x] + input[y + 1][x]);
+    }
 }

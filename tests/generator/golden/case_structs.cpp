@@ -9,6 +9,7 @@ namespace case_structs {
 namespace {
 
 constexpr cubind::FieldInfo cubind_fields_1[] = {
+    {".weights", 24, sizeof(float)},
     {".axis", 32, 0},
 };
 constexpr cubind::FieldInfo cubind_fields_3[] = {
@@ -111,7 +112,7 @@ Module Module::create(const cubind::Context& context) {
 }
 
 Module Module::create(const cubind::Context& context, const cubind::LoadOptions& options) {
-    return Module({context, cubind_interface, ::case_structs::images_for_bindings_d6bafcc1751633b4, options});
+    return Module({context, cubind_interface, ::case_structs::images_for_bindings_9e2782a4307cb5b7, options});
 }
 
 } // namespace case_structs

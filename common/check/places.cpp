@@ -1,8 +1,8 @@
-#include "check/places.hpp"
+#include "common/check/places.hpp"
 
 #include <algorithm>
 
-namespace cubind::generator::check {
+namespace cubind::checking {
 
 Places::Places(const ptx::Program& program, const IsLibrary& is_library) {
     for (const auto& [number, path] : program.files) {
@@ -35,4 +35,4 @@ void Places::read(const ptx::Statement& statement) {
     seen_[{own, own + 3}] = current_;
 }
 
-} // namespace cubind::generator::check
+} // namespace cubind::checking

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-namespace cubind::generator::check {
+namespace cubind::checking {
 
 /// Whether a source file is of the toolkit, the system or cubind, and so not where its user would look for a fault.
 using IsLibrary = std::function<bool(const std::string& path)>;
@@ -28,4 +28,4 @@ private:
     std::string current_;
 };
 
-} // namespace cubind::generator::check
+} // namespace cubind::checking

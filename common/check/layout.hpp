@@ -1,0 +1,102 @@
+#pragma once
+
+// The memory that the runtime shares with instrumented code. `device_code.cpp` has the other side, in PTX.
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+namespace cubind::checking {
+
+/// Precedes a function's symbol in that of its instrumented copy, and starts the name of each variable that checks add.
+inline constexpr std::string_view instrumented_prefix = "cubind_checked_";
+
+/// The size of a range that lets every address through.
+inline constexpr std::uint64_t any_size = ~std::uint64_t{0} >> 1U;
+/// A null pointer may reach what lies above this, since a number that is 0 can be mistaken for one.
+inline constexpr std::uint64_t above_null = std::uint64_t{1} << 32U;
+
+/// What an address was held to. A number below `most_bounds` is the index of one of the kernel's bounds, and one that
+/// is not listed here stands for a variable of the plan.
+struct Holder {
+    static constexpr std::uint32_t most_bounds = 1024;
+    static constexpr std::uint32_t looked_up = most_bounds;
+    /// All the shared memory of the block.
+    static constexpr std::uint32_t block_memory = most_bounds + 1;
+    /// Added, on the device, for a bound that must not be written.
+    static constexpr std::uint32_t read_only = 1U << 31U;
+};
+
+/// An instrumented kernel's last parameter starts with this, and has a `Limits` for each bound of its plan after it.
+struct LaunchHeader {
+    std::uint64_t report = 0;
+    /// The address of the table of `Piece`s.
+    std::uint64_t table = 0;
+    /// The table's version at the launch. It has `Piece::foreign` added if such pieces may be used.
+    std::uint64_t stamp = 0;
+};
+
+/// An access is let through if its address, less `start`, is below `count`.
+struct Limits {
+    /// The flags.
+    static constexpr unsigned read_only = 1;
+    static constexpr unsigned raw = 2;
+
+    std::uint64_t start = 0;
+    std::uint64_t count = 0;
+    /// The rest is for the report.
+    std::uint64_t extent = 0;
+    std::uint64_t flags = 0;
+    std::uint64_t pointer = 0;
+};
+
+/// One row of the table in which the device looks up the pointers that it reads from memory. It is for the pointers
+/// from `first` up to the next row's, and says which bytes they may reach.
+///
+/// The rows are sorted, and padded to a power of two with rows that no pointer reaches. Before them is one row whose
+/// `first` is half their size in bytes. The host rewrites the table while kernels run, so a kernel trusts a row only if
+/// the next row has the same version, and the row has not changed since the kernel was launched.
+struct Piece {
+    /// Added to `since` for memory that may be freed without cubind's knowledge.
+    static constexpr std::uint32_t foreign = 1U << 31U;
+
+    std::uint64_t first = ~std::uint64_t{0};
+    std::uint32_t version = 0;
+    /// The oldest version of the table that had this row.
+    std::uint32_t since = 0;
+    std::uint64_t start = 0;
+    std::uint64_t size = any_size;
+};
+
+/// One bad access.
+struct BadAccess {
+    /// The device's clock, at the first since the report was last cleared.
+    std::uint64_t time = 0;
+    /// In bytes, from `start`.
+    std::int64_t offset = 0;
+    /// These two, `start` and `pointer` are as in `Limits`.
+    std::uint64_t extent = 0;
+    std::uint64_t flags = 0;
+    std::array<std::uint32_t, 3> block{};
+    std::array<std::uint32_t, 3> thread{};
+    std::uint64_t holder = 0;
+    std::uint64_t start = 0;
+    std::uint64_t pointer = 0;
+};
+
+/// In page-locked host memory, so that looking at it costs no call to the driver.
+struct Report {
+    static constexpr std::uint64_t no_rank = ~std::uint64_t{0};
+
+    /// Odd while a thread is writing the rest.
+    std::atomic<std::uint32_t> version{0};
+    std::uint32_t site = 0;
+    /// A thread replaces the access only with one of a lower rank.
+    std::atomic<std::uint64_t> rank{no_rank};
+    BadAccess access{};
+};
+
+static_assert(sizeof(LaunchHeader) == 24 && sizeof(Limits) == 40 && sizeof(Piece) == 32 && sizeof(Report) == 96);
+
+} // namespace cubind::checking
