@@ -8,12 +8,12 @@ set(portable_exports
     "product_direct<${numbers}, {1, 4}>"
     "product_thin<${numbers}>"
     "product_tiled<${numbers}, GeneralShape>"
-    "product_tiled<float, {TinyShape, SmallShape, MediumShape, LargeShape}>"
+    "product_tiled<float, {TinyShape, ShortShape, SmallShape, MediumShape, LargeShape}>"
     "product_tiled<double, {SmallDoubleShape, LargeDoubleShape}>"
     "product_mma<{__nv_bfloat16, __half}, {128, 256}>"
     "add_shares<${numbers}>")
 set(hopper_exports
-    "product_hopper<{__nv_bfloat16, __half, uint8_t}, false>"
+    "product_hopper<{__nv_fp8_e4m3, __nv_fp8_e5m2, __nv_bfloat16, __half, uint8_t}, false>"
     "product_hopper<{__nv_fp8_e4m3, __nv_fp8_e5m2, uint8_t}, true>")
 
 set(portable_architectures ${CUBIND_KERNELS_ARCHITECTURES})

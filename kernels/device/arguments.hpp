@@ -43,7 +43,7 @@ struct Output {
     /// From one block's share of the sums to the next, if they go to a workspace.
     std::size_t split_stride;
     double scale;
-    /// How many neighbouring results, and elements of the bias, are sure to be aligned for one access: 1, 4 or 8.
+    /// How many neighbouring results, and elements of the bias, are sure to be aligned for one access: 1, 4, 8 or 16.
     unsigned run;
     Activation activation;
     bool accumulate;
@@ -124,11 +124,17 @@ struct TiledShape {
     static constexpr bool splits = Blocks > 1;
     /// Spreads the terms of one row over the banks.
     static constexpr int padding = 4;
-    static constexpr int stage_elements = Depth * (Rows + Columns + 2 * padding);
+    /// How many neighbouring terms the threads copy at once.
+    static constexpr int terms_together = 8;
 };
+
+/// Of one slice of both operands, in shared memory.
+template <class Shape>
+inline constexpr int stage_elements = Shape::depth * (Shape::rows + Shape::columns + 2 * Shape::padding);
 
 using GeneralShape = TiledShape<64, 64, 4, 4, 8, 3, 2, std::size_t>;
 using TinyShape = TiledShape<32, 32, 4, 4, 16, 4, 4, unsigned>;
+using ShortShape = TiledShape<32, 128, 8, 4, 16, 3, 4, unsigned>;
 using SmallShape = TiledShape<64, 64, 8, 4, 16, 3, 4, unsigned>;
 using MediumShape = TiledShape<128, 64, 8, 8, 16, 3, 3, unsigned>;
 using LargeShape = TiledShape<128, 256, 8, 16, 16, 3, 1, unsigned>;
@@ -137,6 +143,10 @@ using LargeShape = TiledShape<128, 256, 8, 16, 16, 3, 1, unsigned>;
 template <int Side, int Stages, int Blocks>
 struct DoubleShape : TiledShape<Side, Side, Side / 16, 8, 16, Stages, Blocks, unsigned> {
     static constexpr bool splits = true;
+    /// Half a warp copies a whole cache line of an operand that runs along K, and with this padding meets no bank
+    /// twice.
+    static constexpr int terms_together = 16;
+    static constexpr int padding = 1;
 };
 
 using SmallDoubleShape = DoubleShape<64, 3, 3>;
@@ -165,6 +175,10 @@ struct HopperShape {
     static constexpr unsigned most_columns = 256;
     /// Of the tiles that end in half a box.
     static constexpr int most_uneven_columns = 160;
+    /// The fp8 instructions keep 14 bits of a sum, so after this many slices theirs are added to sums in f32. Two sets
+    /// of sums leave room for only half of the columns.
+    static constexpr int fp8_run = 2;
+    static constexpr unsigned most_fp8_columns = most_columns / 2;
     static constexpr unsigned most_stages = 16;
     /// A barrier tells only two rounds apart, so a feeding warp may not skip a whole ring. It skips at most two stages.
     static constexpr unsigned fewest_stages = 3;
@@ -211,6 +225,8 @@ struct HopperTiling {
     unsigned lhs_lines;
     /// Those in a box of rhs, which are all of its columns where one copy can fetch them.
     unsigned rhs_lines;
+    /// Their bytes once they are ready. They are fewer than usual if lines run across a rhs of at most 32 columns.
+    unsigned rhs_line_bytes;
     /// Each warp has room for this many strips on their way out, or 0 if results leave another way. The ring starts
     /// `ring_start` bytes after the first.
     unsigned strips;

@@ -52,7 +52,8 @@ __device__ void feed_part(Ring& ring, const CUtensorMap& lhs, const CUtensorMap&
     const int2 place = work.place_of(part);
     const int2 lhs_place{axes[0].lhs_stride != 0 ? place.x : 0, axes[1].lhs_stride != 0 ? place.y : 0};
     const int2 rhs_place{axes[0].rhs_stride != 0 ? place.x : 0, axes[1].rhs_stride != 0 ? place.y : 0};
-    const unsigned bytes = (work.tiling.rows / box * work.tiling.lhs_lines + part.columns) * depth * sizeof(T);
+    const unsigned bytes = work.tiling.rows / box * work.tiling.lhs_lines * depth * sizeof(T) +
+                           part.columns * (Widens ? depth : work.tiling.rhs_line_bytes);
     const int rows[] = {work.row_of(part, 0), work.row_of(part, 1)};
     const int end = (work.first_slice() + work.slices()) * depth;
     await_start(work.tiling, part);
@@ -120,11 +121,14 @@ __device__ void multiply_slices(S (&sums)[Count], Ring& ring, const Work<T>& wor
     };
     // An instruction takes a quarter of a box: of each line, or else of its lines. Descriptions count 16 bytes.
     constexpr int lhs_step = (LhsAlongK ? HopperShape::line_bytes : box_bytes) / 4 / 16;
-    constexpr int rhs_step = (RhsAlongK ? HopperShape::line_bytes : box_bytes) / 4 / 16;
+    constexpr bool may_be_narrow = !Widens && !RhsAlongK && Columns == box;
+    const unsigned rhs_line_bytes = may_be_narrow ? work.tiling.rhs_line_bytes : HopperShape::line_bytes;
+    const unsigned rhs_step = (RhsAlongK ? 1 : box) * rhs_line_bytes / 4 / 16;
     unsigned previous = 0;
     int slice = 0;
     const std::uint64_t first_a = describe_boxes(ring.boxes + warpgroup * box_bytes);
-    const std::uint64_t first_b = describe_boxes(ring.boxes + work.tiling.rhs_start);
+    const unsigned rhs = ring.boxes + work.tiling.rhs_start;
+    const std::uint64_t first_b = may_be_narrow ? describe_narrow_box(rhs, rhs_line_bytes) : describe_boxes(rhs);
 #pragma unroll 1
     do {
         const unsigned offset = ring.stage * (work.tiling.stage_bytes / 16);
@@ -134,8 +138,9 @@ __device__ void multiply_slices(S (&sums)[Count], Ring& ring, const Work<T>& wor
         begin_multiplies();
 #pragma unroll
         for (int i = 0; i < 4; ++i) {
-            multiply_async<T, Columns, LhsAlongK, RhsAlongK>(sums, a + i * lhs_step, b + i * rhs_step,
-                                                             add || slice > 0 || i > 0);
+            multiply_async<std::conditional_t<Widens, __half, T>, Columns, LhsAlongK, RhsAlongK>(
+                sums, a + i * lhs_step, may_be_narrow ? moved_by(b, i * rhs_step) : b + i * rhs_step,
+                add || slice > 0 || i > 0);
         }
         commit_multiplies();
         // One stage stays in flight, so that the tensor cores never wait for this warp.
@@ -171,15 +176,17 @@ __device__ void multiply_any(S (&sums)[Count], Ring& ring, const Work<T>& work, 
         }
         if (columns == 64) {
             multiply(std::integral_constant<int, 64>{});
-        } else if (columns == 128) {
+        } else if (uses_fp8<T, Widens> || columns == 128) {
             multiply(std::integral_constant<int, 128>{});
-        } else if (sizeof(T) == 1 || columns == 256) {
-            multiply(std::integral_constant<int, 256>{});
-        } else {
-            multiply(std::integral_constant<int, 192>{});
+        } else if constexpr (!uses_fp8<T, Widens>) {
+            if (sizeof(T) == 1 || columns == 256) {
+                multiply(std::integral_constant<int, 256>{});
+            } else {
+                multiply(std::integral_constant<int, 192>{});
+            }
         }
     };
-    if constexpr (std::is_integral_v<S>) {
+    if constexpr (sizeof(T) == 1 && !Widens) {
         oriented(std::true_type{}, std::true_type{});
     } else {
         with_constants(work.product.lhs.k_stride == 1, work.product.rhs.k_stride == 1, oriented);
@@ -196,6 +203,21 @@ __device__ void multiply_part(S (&sums)[Count], Ring& ring, const Work<T>& work,
             multiply_any<T, Widens>(sums, ring, work, warpgroup, columns, min(slices - done, run), done > 0);
             wrap_sums(sums);
         }
+    } else if constexpr (uses_fp8<T, Widens>) {
+        float recent[Count] = {};
+#pragma unroll
+        for (float& sum : sums) {
+            sum = 0;
+        }
+#pragma unroll 1
+        for (int done = 0; done < slices; done += HopperShape::fp8_run) {
+            multiply_any<T, Widens>(recent, ring, work, warpgroup, columns, min(slices - done, HopperShape::fp8_run),
+                                    false);
+#pragma unroll
+            for (int i = 0; i < Count; ++i) {
+                sums[i] += recent[i];
+            }
+        }
     } else {
         multiply_any<T, Widens>(sums, ring, work, warpgroup, columns, slices, false);
     }
@@ -208,6 +230,7 @@ __global__ void __launch_bounds__(2 * HopperShape::most_rows + 32 * (1 + HopperS
                    const __grid_constant__ Product product, const __grid_constant__ CUtensorMap lhs_map,
                    const __grid_constant__ CUtensorMap rhs_map, const __grid_constant__ CUtensorMap out_map) {
     admit_later_kernels();
+    constexpr int most_columns = uses_fp8<T, Widens> ? HopperShape::most_fp8_columns : HopperShape::most_columns;
     const unsigned multiplying_warps = tiling.rows / 16;
     const Work<T> work{product, tiling};
     const Split split = work.split();
@@ -233,7 +256,7 @@ __global__ void __launch_bounds__(2 * HopperShape::most_rows + 32 * (1 + HopperS
             prefetch_map(out_map);
         }
         // A part's first multiply replaces these, but left undefined they make CUDA 12.4 run multiplies one at a time.
-        std::conditional_t<Widens, float, Sum<T>> sums[HopperShape::most_columns / 2] = {};
+        std::conditional_t<Widens, float, Sum<T>> sums[most_columns / 2] = {};
         work.for_each_part([&](const Part& part) {
             const int row = work.row_of(part, warp / 4) + warp % 4 * 16;
             const auto own_results = [&] {
@@ -254,7 +277,7 @@ __global__ void __launch_bounds__(2 * HopperShape::most_rows + 32 * (1 + HopperS
             } else if (row >= product.m) {
                 return;
             }
-            if constexpr (sizeof(T) == 2) {
+            if constexpr (sizeof(T) == 2 || uses_fp8<T, Widens>) {
                 if (tiling.strips > 0) {
                     if (!product.out.plain) {
                         finish_fragments(sums, own_results(), product.out.row_stride, part.columns);
@@ -264,11 +287,17 @@ __global__ void __launch_bounds__(2 * HopperShape::most_rows + 32 * (1 + HopperS
                     const int outer = place.y + split.rank * static_cast<int>(product.axes[1].extent);
                     StripWriter writer{out_map, make_int4(part.column, row, place.x, outer),
                                        room + warp * tiling.strips * HopperShape::strip_bytes, tiling.strips};
-                    return product.out.wide ? store_floats(sums, writer, part.columns)
-                                            : store_halves<T>(sums, writer, part.columns);
+                    if (product.out.wide) {
+                        store_floats(sums, writer, part.columns);
+                    } else if constexpr (sizeof(T) == 2) {
+                        store_halves<T>(sums, writer, part.columns);
+                    } else {
+                        store_fp8<T>(sums, writer);
+                    }
+                    return;
                 }
             }
-            store_patches<HopperShape::most_columns / PatchShape::columns, 2, 1>(
+            store_patches<most_columns / PatchShape::columns, 2, 1>(
                 own_results(), split,
                 {__cvta_shared_to_generic(room), multiplying_warps,
                  static_cast<int>(part.columns / PatchShape::columns)},

@@ -5,7 +5,9 @@
 
 #include "hopper_instructions.cuh"
 
-#include <cuda_fp8.h>
+/// Whether a kernel gives its elements to the fp8 instructions all the same, as `ProductOptions::fast_fp8` allows.
+template <class T, bool Widens>
+constexpr bool uses_fp8 = sizeof(T) == 1 && !std::is_integral_v<T> && !Widens;
 
 /// Four bytes as f16. Integers are read as signed, which keeps their products small and their low 8 bits the same.
 template <class T>

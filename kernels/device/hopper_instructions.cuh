@@ -5,6 +5,7 @@
 #include "fragments.cuh"
 
 #include <cuda.h>
+#include <cuda_fp8.h>
 
 /// True in one lane of the warp.
 __device__ inline bool elect_one_lane() {
@@ -102,6 +103,15 @@ __device__ inline std::uint64_t describe_boxes(unsigned address) {
     return (address & 0x3FFFF) / 16 | between_boxes / 16 << 16 | between_eight_lines / 16 << 32 | swizzle_128 << 62;
 }
 
+/// Describes a lone box of 64 terms, each a line of 16, 32, 64 or 128 bytes with the swizzle of that size. An
+/// instruction that is wider than the lines reads their columns over again.
+__device__ inline std::uint64_t describe_narrow_box(unsigned address, unsigned line_bytes) {
+    const std::uint64_t between_eight_lines = 8 * line_bytes;
+    const std::uint64_t swizzle = line_bytes == 16 ? 0 : (line_bytes == 32 ? 3 : (line_bytes == 64 ? 2 : 1));
+    // With no swizzle, the two distances change places.
+    return (address & 0x3FFFF) / 16 | between_eight_lines / 16 << (swizzle == 0 ? 16 : 32) | swizzle << 62;
+}
+
 /// The description of the boxes that are `offset` times 16 bytes further on. Nothing carries out of the low half.
 __device__ inline std::uint64_t moved_by(std::uint64_t description, unsigned offset) {
     return description >> 32 << 32 | static_cast<unsigned>(description) + offset;
@@ -157,6 +167,10 @@ __device__ void pin_sums(S (&sums)[Count]) {
 #define CUBIND_WGMMA(shape, operands, flag, orientations, list)                                              \
     if constexpr (std::is_integral_v<S>) {                                                                   \
         CUBIND_WGMMA_OF(flag, shape "k32.s32.u8.u8 " operands ", add", list("+r"));                          \
+    } else if constexpr (std::is_same_v<T, __nv_fp8_e4m3>) {                                                 \
+        CUBIND_WGMMA_OF(flag, shape "k32.f32.e4m3.e4m3 " operands ", add, 1, 1", list("+f"));                \
+    } else if constexpr (std::is_same_v<T, __nv_fp8_e5m2>) {                                                 \
+        CUBIND_WGMMA_OF(flag, shape "k32.f32.e5m2.e5m2 " operands ", add, 1, 1", list("+f"));                \
     } else if constexpr (std::is_same_v<T, __nv_bfloat16>) {                                                 \
         CUBIND_WGMMA_OF(flag, shape "k16.f32.bf16.bf16 " operands ", add, 1, 1, " orientations, list("+f")); \
     } else {                                                                                                 \
@@ -164,7 +178,7 @@ __device__ void pin_sums(S (&sums)[Count]) {
     }
 
 /// Starts a warpgroup's product of 64 rows, `Columns` columns and 32 bytes of terms, which replaces the first of its
-/// sums unless `add`. Integer sums take bytes that run along K. Float sums take bf16 if `T` is that, and otherwise f16.
+/// sums unless `add`. Elements of one byte must run along K.
 template <class T, int Columns, bool LhsAlongK, bool RhsAlongK, class S, int Count>
 __device__ void multiply_async(S (&sums)[Count], std::uint64_t a, std::uint64_t b, bool add) {
     if constexpr (Columns == 32) {

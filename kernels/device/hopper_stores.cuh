@@ -1,7 +1,7 @@
 #pragma once
 
-// Aligned results of 16-bit operands are finished in registers, which is much faster than patches with so few warps.
-// The copy engine then stores them while the warp goes on to its next tile.
+// Aligned results of 16-bit operands, and of the fp8 instructions, are finished in registers, which is much faster than
+// patches with so few warps. The copy engine then stores them while the warp goes on to its next tile.
 
 #include "hopper_instructions.cuh"
 #include "results.cuh"
@@ -107,6 +107,21 @@ __device__ void store_halves(const float (&sums)[Count], StripWriter& writer, in
             });
         }
     }
+}
+
+/// Rounds and stores a warp's sums, which make one strip.
+template <class T>
+__device__ void store_fp8(const float (&sums)[HopperShape::line_bytes / 2], StripWriter& writer) {
+    constexpr auto format = std::is_same_v<T, __nv_fp8_e4m3> ? __NV_E4M3 : __NV_E5M2;
+    const unsigned lane = threadIdx.x % 32;
+    writer.send(0, [&](unsigned address) {
+#pragma unroll
+        for (int i = 0; i < HopperShape::line_bytes / 2; i += 2) {
+            const unsigned pair = address + swizzled(lane / 4 + i / 2 % 2 * 8, i / 8) + i / 4 % 2 * 8 + lane % 4 * 2;
+            *static_cast<__nv_fp8x2_storage_t*>(__cvta_shared_to_generic(pair)) =
+                __nv_cvt_float2_to_fp8x2({sums[i], sums[i + 1]}, __NV_SATFINITE, format);
+        }
+    });
 }
 
 template <int Count>

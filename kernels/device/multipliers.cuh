@@ -87,14 +87,16 @@ __device__ inline void multiply_doubles(double* sums, double upper, double lower
 #endif
 }
 
-/// Tensor cores, which round as f64 multiply-adds do. The warps are 2 down, and each has 32 columns.
+/// Tensor cores, which round as f64 multiply-adds do. The warps are 2 down, and each has 32 columns. A step takes
+/// every fourth term of the slice, which keeps the lanes' reads in different banks.
 template <int Side, int Stages, int Blocks>
 class Multiplier<double, DoubleShape<Side, Stages, Blocks>> {
 public:
     static constexpr int terms = 4;
 
     __device__ void read(int set, const double* lhs, const double* rhs) {
-        const int own = threadIdx.x % 4 * (Side + DoubleShape<Side, Stages, Blocks>::padding) + threadIdx.x % 32 / 4;
+        const int own =
+            threadIdx.x % 4 * 4 * (Side + DoubleShape<Side, Stages, Blocks>::padding) + threadIdx.x % 32 / 4;
 #pragma unroll
         for (int i = 0; i < 2 * patches; ++i) {
             a_[set][i] = lhs[own + corner(0).y + i * 8];

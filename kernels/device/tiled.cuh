@@ -45,16 +45,17 @@ template <class T, class Shape, int Extent>
 class SliceLoader {
 public:
     static constexpr int pitch = Extent + Shape::padding;
-    static constexpr int span = Shape::threads / 8;
+    static constexpr int together = Shape::terms_together;
+    static constexpr int span = Shape::threads / together;
     static constexpr int passes = Extent / span;
-    static constexpr int copies = passes * Shape::depth / 8;
+    static constexpr int copies = passes * Shape::depth / together;
 
     /// `first` is the tile's corner, from which the matrix has `extent` more rows or columns.
     __device__ SliceLoader(const T* first, const Operand& operand, std::size_t extent, std::size_t terms)
         : stride_(operand.k_stride) {
         const bool along_k = runs_along_k(operand);
-        const unsigned term = along_k ? threadIdx.x % 8 : threadIdx.x / span;
-        const unsigned outer = along_k ? threadIdx.x / 8 : threadIdx.x % span;
+        const unsigned term = along_k ? threadIdx.x % together : threadIdx.x / span;
+        const unsigned outer = along_k ? threadIdx.x / together : threadIdx.x % span;
         from_ = first + term * stride_;
         to_ = term * pitch + outer;
         terms_left_ = static_cast<Count>(terms) - static_cast<Count>(term);
@@ -71,7 +72,7 @@ public:
 #pragma unroll
         for (int i = 0; i < copies; ++i) {
             if (i * parts / copies == part) {
-                const int term = i / passes * 8;
+                const int term = i / passes * together;
                 copy_to_shared(slice + to_ + term * pitch + i % passes * span,
                                from_ + term * stride_ + offsets_[i % passes], term < terms_left_);
             }
@@ -103,7 +104,8 @@ __global__ void __launch_bounds__(Shape::threads, Shape::blocks_per_multiprocess
     using LhsLoader = SliceLoader<T, Shape, Shape::rows>;
     using RhsLoader = SliceLoader<T, Shape, Shape::columns>;
     constexpr int rhs_start = Shape::depth * LhsLoader::pitch;
-    constexpr int all_elements = Shape::stages * Shape::stage_elements;
+    constexpr int stage = stage_elements<Shape>;
+    constexpr int all_elements = Shape::stages * stage;
 
     const Split split = own_split<Shape::splits>(product);
     const Tile tile = locate_tile(product, split.tile, Shape::rows, Shape::columns);
@@ -127,11 +129,11 @@ __global__ void __launch_bounds__(Shape::threads, Shape::blocks_per_multiprocess
             commit_copies<T>();
             left.advance();
             right.advance();
-            writing = writing + Shape::stage_elements == all_elements ? 0 : writing + Shape::stage_elements;
+            writing = writing + stage == all_elements ? 0 : writing + stage;
         }
     };
 #pragma unroll 1
-    for (int stage = 0; stage < Shape::stages - 1; ++stage) {
+    for (int ahead = 0; ahead < Shape::stages - 1; ++ahead) {
         copy(0, 1);
     }
 
@@ -139,9 +141,8 @@ __global__ void __launch_bounds__(Shape::threads, Shape::blocks_per_multiprocess
     constexpr int steps = Shape::depth / Multiplier<S, Shape>::terms;
     int reading = 0;
     const auto read = [&](int step) {
-        const int term = step * Multiplier<S, Shape>::terms;
-        multiplier.read(step % 2, shared + reading + term * LhsLoader::pitch,
-                        shared + reading + rhs_start + term * RhsLoader::pitch);
+        multiplier.read(step % 2, shared + reading + step * LhsLoader::pitch,
+                        shared + reading + rhs_start + step * RhsLoader::pitch);
     };
     await_copies<T, Shape::stages - 2>();
     read(0);
@@ -154,7 +155,7 @@ __global__ void __launch_bounds__(Shape::threads, Shape::blocks_per_multiprocess
             // Each step's operands are read during the step before, so the last step already needs the next slice.
             if (step == steps - 1) {
                 await_copies<T, Shape::stages - 2>();
-                reading = reading + Shape::stage_elements == all_elements ? 0 : reading + Shape::stage_elements;
+                reading = reading + stage == all_elements ? 0 : reading + stage;
             }
             read((step + 1) % steps);
             copy(step, copies_async<T> ? steps - 1 : 1);

@@ -82,10 +82,11 @@ public:
     /// Calls `offer` with each way to share out the sums of `tiles` blocks that leaves the device short of crowded,
     /// with `resident` blocks to a multiprocessor, and has at most `most` blocks for a sum.
     template <class Offer>
-    void for_each_sharing(std::size_t tiles, std::size_t most, std::size_t resident, Offer offer) const {
+    void for_each_sharing(std::size_t tiles, std::size_t most, std::size_t resident, Offer offer,
+                          std::initializer_list<unsigned> clusters = {2, 3, 4, 8}) const {
         // A small part of a partitioned device has no room for large clusters.
         const std::size_t largest_cluster = device.tier >= 90 ? device.multiprocessors / 8 : 1;
-        for (const unsigned splits : {2U, 3U, 4U, 8U}) {
+        for (const unsigned splits : clusters) {
             if (splits <= std::min({most, largest_cluster, 2 * resident * device.multiprocessors / tiles})) {
                 offer(Sharing{splits, true});
             }

@@ -25,6 +25,7 @@ enum class Path {
     Thin,
     General,
     F32Tiny,
+    F32Short,
     F32Small,
     F32Medium,
     F32Large,
@@ -35,6 +36,11 @@ enum class Path {
     Hopper,
     HopperWidening
 };
+
+/// Whether a Hopper kernel has the code to send aligned results out in strips.
+inline bool has_strips(DType dtype, Path path) {
+    return path == Path::Hopper && dtype < DType::F32;
+}
 
 struct Choice {
     Path path = Path::Direct1;

@@ -117,7 +117,8 @@ GraphNode DeviceCode::launch_product(const Queue& queue, const ProductPlan& plan
     if (choice.path == Path::HopperWidening) {
         return dispatch(one_of<__nv_fp8_e4m3, __nv_fp8_e5m2, std::uint8_t>(dtype), one_of<true>(true), run);
     }
-    return dispatch(one_of<__nv_bfloat16, __half, std::uint8_t>(dtype), one_of<false>(false), run);
+    return dispatch(one_of<__nv_fp8_e4m3, __nv_fp8_e5m2, __nv_bfloat16, __half, std::uint8_t>(dtype),
+                    one_of<false>(false), run);
 }
 
 GraphNode DeviceCode::launch_portable(const Queue& queue, DType dtype, Path path, const Launch& launch) const {
@@ -147,6 +148,8 @@ GraphNode DeviceCode::launch_portable(const Queue& queue, DType dtype, Path path
                         });
     case Path::F32Tiny:
         return tiled.operator()<float, TinyShape>();
+    case Path::F32Short:
+        return tiled.operator()<float, ShortShape>();
     case Path::F32Small:
         return tiled.operator()<float, SmallShape>();
     case Path::F32Medium:

@@ -18,6 +18,13 @@ bool has_long_boxes(const ProductPlan& plan, Path path) {
     return path == Path::Hopper && plan.product.rhs.k_stride == 1;
 }
 
+/// The copy engine is slow past a matrix's edge, so a narrow rhs whose lines run across it gets a narrow box.
+unsigned rhs_line_bytes(const ProductPlan& plan, Path path) {
+    const bool runs_across = path == Path::Hopper && plan.product.rhs.k_stride != 1;
+    const std::size_t bytes = std::max<std::size_t>(std::bit_ceil(plan.product.n * size_of(plan.dtype)), 16);
+    return runs_across && bytes < HopperShape::line_bytes ? static_cast<unsigned>(bytes) : HopperShape::line_bytes;
+}
+
 /// What follows for a product from the size and the pairing of its tiles.
 struct Geometry {
     Geometry(const ProductPlan& plan, Path path, const Candidate::Tiles& tiles)
@@ -30,7 +37,7 @@ struct Geometry {
           // The swizzle repeats every 8 lines. Widening works on whole boxes.
           rhs_start((path == Path::Hopper && lhs_lines < box ? (lhs_lines + 7) / 8 * 8 : tiles.rows) *
                     HopperShape::line_bytes),
-          stage_bytes(rhs_start + tiles.columns * HopperShape::line_bytes),
+          stage_bytes(rhs_start + tiles.columns * rhs_line_bytes(plan, path)),
           // The largest tiles leave room for only half of their results.
           strips(std::min((tiles.columns + box - 1) / box, 2 * HopperShape::most_rows / tiles.rows)),
           ring_start(tiles.rows / 16 * std::max(strips * HopperShape::strip_bytes, patch_bytes)) {}
@@ -52,8 +59,7 @@ namespace hopper_cost {
 /// one turn of the loop, and for one copy, which the stages share.
 constexpr double product = 0.02;
 constexpr double copied_byte = 0.00643;
-/// More for each line of a box that is not aligned to the cache's sectors, and for a box that reaches past a narrow
-/// rhs.
+/// More for each line of a box that is not aligned to the cache's sectors, and for a narrow rhs.
 constexpr double unaligned_line = 1.57;
 constexpr double edge = 131;
 constexpr double turn = 98;
@@ -93,12 +99,15 @@ double estimate(const Fastest& fastest, const Candidate& candidate, const Geomet
                    ? cost::unaligned_line
                    : 0;
     };
+    const bool is_narrow = product.n < box && product.rhs.k_stride != 1;
+    // A line of 16 bytes lies in one sector wherever it starts.
+    const double rhs_line_cost =
+        is_narrow && product.n * size_of(fastest.plan.dtype) == 16 ? 0 : line_cost(product.rhs);
     const auto slice_time = [&](double columns, double blocks) {
         const double bytes = geometry.rhs_start + columns * HopperShape::line_bytes;
         const double copies = cost::copied_byte * bytes +
                               line_cost(product.lhs) * geometry.rhs_start / HopperShape::line_bytes +
-                              line_cost(product.rhs) * columns / tiles.peers +
-                              (product.n < box && product.rhs.k_stride != 1 ? cost::edge : 0);
+                              rhs_line_cost * columns / tiles.peers + (is_narrow ? cost::edge : 0);
         const double multiplies = cost::product * tiles.rows * columns;
         const double widening = candidate.path == Path::HopperWidening ? cost::widening * (tiles.rows + columns) : 0;
         return longest_of(
@@ -121,7 +130,9 @@ double estimate(const Fastest& fastest, const Candidate& candidate, const Geomet
     const double results =
         static_cast<double>(std::min<std::size_t>(tiles.rows, fastest.product.m + 15)) * tiles.columns;
     const bool in_strips =
-        size_of(fastest.plan.dtype) == 2 && (candidate.splits > 1 ? candidate.cluster == 1 : tiles.columns >= box);
+        has_strips(fastest.plan.dtype, candidate.path) &&
+        (candidate.splits > 1 ? candidate.cluster == 1
+                              : tiles.columns * size_of(fastest.plan.dtype) >= HopperShape::line_bytes);
     double time = turns * cost::tile + full_load * results * (in_strips ? cost::result : cost::result_without_strips);
     if (tiles.peers > 1) {
         time += cost::pair - cost::pair_saving * busy;
@@ -171,12 +182,14 @@ void offer_launch(Fastest& fastest, Path path, Candidate::Tiles tiles, Sharing s
 
 void offer_tile_size(Fastest& fastest, Path path, unsigned rows, unsigned columns) {
     const Geometry alone(fastest.plan, path, {rows, columns});
-    // Only tiles of whole boxes can be cut.
     const unsigned boxes = columns % box == 0 ? columns / box : 0;
+    // Only tiles of whole boxes can be cut, and not into less than a strip, which is two boxes of 8-bit results.
+    const bool has_wide_strips = has_strips(fastest.plan.dtype, path) && size_of(fastest.plan.dtype) == 1;
+    const unsigned most_pieces = has_wide_strips ? 1 : std::max(boxes, 1U);
     // Registers leave room for a second block only if each has six warps.
     const unsigned most_resident = rows == box && path == Path::Hopper ? 2 : 1;
     for (unsigned resident = 1; resident <= most_resident; ++resident) {
-        for (unsigned pieces = 1; pieces <= std::max(boxes, 1U); ++pieces) {
+        for (unsigned pieces = 1; pieces <= most_pieces; ++pieces) {
             if (boxes % pieces != 0) {
                 continue;
             }
@@ -224,10 +237,12 @@ void offer_hopper(Fastest& fastest) {
     const DType dtype = fastest.plan.dtype;
     const bool is_byte = size_of(dtype) == 1;
     const bool along_k = product.lhs.k_stride == 1 && product.rhs.k_stride == 1;
-    const bool takes_as_they_are = !is_byte || (dtype > DType::F64 && along_k);
+    const bool uses_fp8 = is_byte && dtype < DType::F64 && along_k && fastest.plan.fast_fp8;
+    const bool takes_as_they_are = !is_byte || (dtype > DType::F64 && along_k) || uses_fp8;
+    const unsigned most_columns = uses_fp8 ? HopperShape::most_fp8_columns : HopperShape::most_columns;
     for (const unsigned rows : {64U, 128U}) {
         for (const unsigned columns : {32U, 64U, 96U, 128U, 160U, 192U, 256U}) {
-            if (rows - box < product.m && columns < product.n + box &&
+            if (rows - box < product.m && columns < product.n + box && columns <= most_columns &&
                 (is_byte ? columns % box == 0 && columns != 192 : columns % box == 0 || along_k)) {
                 offer_tile_size(fastest, takes_as_they_are ? Path::Hopper : Path::HopperWidening, rows, columns);
             }
@@ -256,6 +271,7 @@ HopperTiling hopper_tiling(const ProductPlan& plan, const Candidate& candidate) 
             .pieces = divisor_of(tiles.pieces),
             .lhs_lines = geometry.lhs_lines,
             .rhs_lines = has_long_boxes(plan, candidate.path) && tiles.pieces == 1 ? tiles.columns / tiles.peers : box,
+            .rhs_line_bytes = rhs_line_bytes(plan, candidate.path),
             .strips = geometry.strips,
             .ring_start = geometry.ring_start,
             .rhs_start = geometry.rhs_start,

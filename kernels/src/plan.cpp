@@ -124,7 +124,7 @@ unsigned aligned_run(const Product& product, std::size_t starts) {
     if (product.out.column_stride != 1 || starts % 4 != 0) {
         return 1;
     }
-    return starts % 8 == 0 ? 8 : 4;
+    return starts % 16 == 0 ? 16 : (starts % 8 == 0 ? 8 : 4);
 }
 
 } // namespace
@@ -173,6 +173,7 @@ ProductPlan plan_product(ProductTypes types, const ProductLayout& layout, Bytes 
                      checked_bytes("a product's rhs", layout.rhs, types.operands, rhs),
                      checked_bytes("a product's result", result, types.result, out),
                      options.workspace.size_bytes(),
+                     options.fast_fp8,
                      {}};
     if (options.out_layout) {
         check_out_layout(result, packed);

@@ -33,6 +33,7 @@ struct ProductPlan {
     Bytes rhs;
     Bytes out;
     std::size_t workspace_bytes;
+    bool fast_fp8;
     /// An axis of one element has stride 0, and the batch axes past `rank` have one element.
     Product product;
 

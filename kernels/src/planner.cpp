@@ -14,7 +14,7 @@ public:
         const std::size_t width = size_of(types.operands);
         const std::size_t out_offset = options.out_layout ? options.out_layout->offset : 0;
         add_small(types.operands, types.result, options.activation, options.accumulate, options.scale == 1,
-                  options.bias.has_value());
+                  options.bias.has_value(), options.fast_fp8);
         add_small(misalignment(lhs.address + layout.lhs.offset * width),
                   misalignment(rhs.address + layout.rhs.offset * width),
                   misalignment(out.address + out_offset * size_of(types.result)), misalignment(bias.address),
@@ -31,8 +31,8 @@ public:
     [[nodiscard]] std::span<const std::size_t> numbers() const { return {numbers_.data(), count_}; }
 
 private:
-    /// The widest access is of eight results of eight bytes.
-    static std::size_t misalignment(std::uintptr_t address) { return address % 64; }
+    /// A plan tells alignments apart up to 16 results of eight bytes.
+    static std::size_t misalignment(std::uintptr_t address) { return address % 128; }
 
     void add(std::size_t number) { numbers_[count_++] = number; }
 

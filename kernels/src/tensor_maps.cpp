@@ -3,6 +3,20 @@
 #include <cstring>
 
 namespace cubind::kernels::detail {
+namespace {
+
+/// Lines are swizzled over their whole length, unless they are of bytes that are still to be widened.
+Swizzle swizzle_for(std::size_t line_bytes, DType dtype) {
+    if (line_bytes == HopperShape::line_bytes) {
+        return Swizzle::Bytes128;
+    }
+    if (size_of(dtype) == 1 || line_bytes == 16) {
+        return Swizzle::None;
+    }
+    return line_bytes == 32 ? Swizzle::Bytes32 : Swizzle::Bytes64;
+}
+
+} // namespace
 
 struct MapAxis {
     std::size_t extent;
@@ -26,11 +40,10 @@ EncodedMap TensorMaps::find(const MemoryRef<const void>& memory, DType dtype, Ma
     }
     const auto encode = [&] {
         const auto [outer, inner, lines, length, box_lines, box_length] = matrices;
-        const bool swizzles = box_length * size_of(dtype) == HopperShape::line_bytes;
         const TensorMap map = TensorMap::tiled(memory, dtype, {outer.extent, inner.extent, lines.extent, length},
                                                {1, 1, box_lines, box_length},
                                                {.strides = {outer.stride, inner.stride, lines.stride, 1},
-                                                .swizzle = swizzles ? Swizzle::Bytes128 : Swizzle::None,
+                                                .swizzle = swizzle_for(box_length * size_of(dtype), dtype),
                                                 .l2_promotion = L2Promotion::Bytes128});
         EncodedMap encoded{{}, map.argument()};
         std::memcpy(encoded.bytes.data(), map.argument().address, encoded.bytes.size());
@@ -53,11 +66,12 @@ EncodedMap TensorMaps::of_operand(const MemoryRef<const void>& memory, DType dty
     };
     const MapAxis outers{is_lhs ? product.m : product.n, (product.*side).outer_stride};
     const MapAxis terms{product.k, (product.*side).k_stride};
+    const unsigned line_bytes = is_lhs ? HopperShape::line_bytes : choice.tiling.rhs_line_bytes;
     const bool along_k = terms.stride == 1;
     return find(memory, dtype,
                 {batches(product.axes[1]), batches(product.axes[0]), along_k ? outers : terms,
                  along_k ? terms.extent : outers.extent, is_lhs ? choice.tiling.lhs_lines : choice.tiling.rhs_lines,
-                 choice.path == Path::HopperWidening ? HopperShape::box : HopperShape::line_bytes / size_of(dtype)});
+                 choice.path == Path::HopperWidening ? HopperShape::box : line_bytes / size_of(dtype)});
 }
 
 std::optional<EncodedMap> TensorMaps::of_result(const MemoryRef<void>& memory, DType dtype, const Product& product,
@@ -66,7 +80,7 @@ std::optional<EncodedMap> TensorMaps::of_result(const MemoryRef<void>& memory, D
     const DType result = out.wide ? DType::F32 : dtype;
     const std::size_t strip_columns = HopperShape::line_bytes / size_of(result);
     const bool adds_in_cluster = choice.splits > 1 && !choice.uses_workspace();
-    if (size_of(dtype) != 2 || adds_in_cluster || out.run * size_of(result) < 16 ||
+    if (!has_strips(dtype, choice.path) || adds_in_cluster || out.run * size_of(result) < 16 ||
         choice.tiling.columns < strip_columns) {
         return std::nullopt;
     }

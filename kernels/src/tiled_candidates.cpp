@@ -31,7 +31,10 @@ void offer_tiles(Fastest& fastest, Path path, std::size_t resident, std::size_t 
                           static_cast<double>(divide_up(slices, sharing.splits)) * (costs.wait + load * costs.slice));
     };
     offer({});
-    if constexpr (Shape::splits) {
+    if constexpr (std::is_same_v<Shape, ShortShape>) {
+        // These tiles are few, so one block more for each can mean a whole further round.
+        fastest.for_each_sharing(tiles, slices, resident, offer, {2, 3, 4, 6, 7, 8});
+    } else if constexpr (Shape::splits) {
         fastest.for_each_sharing(tiles, slices, resident, offer);
     }
 }
@@ -39,7 +42,7 @@ void offer_tiles(Fastest& fastest, Path path, std::size_t resident, std::size_t 
 template <class Shape>
 void offer_staged(Fastest& fastest, Path path, const TileCosts& costs) {
     offer_tiles<Shape>(fastest, path, Shape::blocks_per_multiprocessor,
-                       fastest.plan.sum_bytes() * Shape::stages * Shape::stage_elements, costs);
+                       fastest.plan.sum_bytes() * Shape::stages * stage_elements<Shape>, costs);
 }
 
 } // namespace
@@ -57,6 +60,7 @@ void offer_tiled(Fastest& fastest) {
         offer_tiles<MmaShape<256>>(fastest, Path::Mma256, 1, MmaShape<256>::shared_bytes, {4300, 0, 0, 1400});
     } else if (offsets_fit && plan.dtype == DType::F32) {
         offer_staged<TinyShape>(fastest, Path::F32Tiny, {260, 750, 120, 150});
+        offer_staged<ShortShape>(fastest, Path::F32Short, {750, 1500, 150, 430});
         offer_staged<SmallShape>(fastest, Path::F32Small, {750, 1100, 125, 380});
         offer_staged<MediumShape>(fastest, Path::F32Medium, {2000, 1500, 180, 690});
         offer_staged<LargeShape>(fastest, Path::F32Large, {4500, 0, 0, 2690});

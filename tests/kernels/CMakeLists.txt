@@ -8,4 +8,4 @@ target_link_libraries(kernels_reference PUBLIC cubind::kernels PRIVATE cubind_po
 cubind_add_test(kernels_planning SOURCES layouts.cpp module.cpp plans.cpp repeated_products.cpp LIBRARIES cubind::kernels standin_driver)
 target_include_directories(kernels_planning PRIVATE "${PROJECT_SOURCE_DIR}/kernels")
 
-cubind_add_test(kernels_gpu GPU SOURCES const_set.cpp options.cpp products.cpp queues.cpp LIBRARIES kernels_reference)
+cubind_add_test(kernels_gpu GPU SOURCES const_set.cpp fast_fp8.cpp options.cpp products.cpp queues.cpp LIBRARIES kernels_reference)

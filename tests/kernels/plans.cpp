@@ -110,7 +110,7 @@ TEST_CASE("results move several at a time only where all of them and the bias ar
     const auto run_of = [](const ProductOptions<>& options) {
         return plan_of(DType::F16, packed({2, 3, 5}, {2, 5, 16}), options).product.out.run;
     };
-    CHECK(run_of({}) == 8);
+    CHECK(run_of({}) == 16);
     CHECK(run_of({.bias = memory_at({264, 32})}) == 4);
     CHECK(run_of({.out_layout = Layout{{2, 3, 16}, {64, 20, 1}}}) == 4);
     CHECK(run_of({.out_layout = Layout{{2, 3, 16}, {49, 16, 1}}}) == 1);
@@ -154,8 +154,9 @@ TEST_CASE("the shapes of the GPU tests reach every path in every orientation") {
             }
         }
     }
-    std::set paths{Path::Direct1,  Path::Direct4,  Path::General, Path::F32Tiny, Path::F32Small,      Path::F32Medium,
-                   Path::F64Small, Path::F64Large, Path::Mma128,  Path::Hopper,  Path::HopperWidening};
+    std::set paths{Path::Direct1,  Path::Direct4,  Path::General,   Path::F32Tiny,
+                   Path::F32Short, Path::F32Small, Path::F32Medium, Path::F64Small,
+                   Path::F64Large, Path::Mma128,   Path::Hopper,    Path::HopperWidening};
     CHECK(in_clusters == paths);
     CHECK(with_workspace == paths);
     paths.insert({Path::Thin, Path::F32Large, Path::Mma256});
@@ -169,6 +170,10 @@ TEST_CASE("a path is taken only by the layouts and devices that it can serve") {
     CHECK(choose_product(plan_of(DType::F16, square), hopper).config.cluster == Dim3{2});
     CHECK(path_of(DType::F8E5M2, square) == Path::HopperWidening);
     CHECK(path_of(DType::F8E4M3, {square.lhs, square.rhs.transposed()}) == Path::HopperWidening);
+    for (const ProductLayout& layout : {square, {square.lhs, square.rhs.transposed()}}) {
+        const Choice fast = choose_product(plan_of(DType::F8E4M3, layout, {.fast_fp8 = true}), hopper);
+        CHECK(fast.path == (layout == square ? Path::HopperWidening : Path::Hopper));
+    }
     CHECK(path_of(DType::I8, square) == Path::HopperWidening);
     CHECK(path_of(DType::I8, {square.lhs, square.rhs.transposed()}) == Path::Hopper);
     CHECK(path_of(DType::I8, {Layout::contiguous({4096, 4096}, 8), square.rhs}) == Path::General);
@@ -190,6 +195,15 @@ TEST_CASE("thin and tiny and empty products have paths of their own") {
     CHECK(path_of(DType::F32, packed({70000, 4, 65}, {70000, 65, 4})) == Path::Direct4);
     CHECK(path_of(DType::F16, packed({512, 0}, {0, 512})) <= Path::Direct4);
     CHECK(choose_product(plan_of(DType::F16, packed({0, 512}, {512, 512})), hopper).config.grid.x == 0);
+}
+
+TEST_CASE("products with few rows or columns get tiles and boxes of their size") {
+    const ProductOptions<> options{.workspace = memory_at(roomy(4))};
+    CHECK(choose_product(plan_of(DType::F32, packed({32, 4096}, {4096, 4096}), options), hopper).path ==
+          Path::F32Short);
+    const Choice narrow = choose_product(plan_of(DType::F16, packed({4096, 4096}, {4096, 8}), options), hopper);
+    CHECK(narrow.tiling.rhs_line_bytes == 16);
+    CHECK(narrow.config.cluster == Dim3{2});
 }
 
 TEST_CASE("long sums with few results are shared out where there are clusters") {

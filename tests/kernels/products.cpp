@@ -108,6 +108,15 @@ TEST_CASE_METHOD(Products, "every tile size is right in every orientation") {
     }
 }
 
+TEST_CASE_METHOD(Products, "a rhs of few columns is right in every width of box") {
+    for (const std::size_t n : Metadata{2, 8, 9, 16, 24, 32, 40}) {
+        check_product(DType::F16, PathShape{203, n, 777}.layout(n % 16 == 0, false, 0));
+        const std::size_t pitch = (n + 7) / 8 * 8;
+        const ProductLayout batches{Layout::contiguous({3, 5, 520}), {{3, 520, n}, {520 * pitch, pitch, 1}}};
+        check_product(DType::BF16, batches, random_extras(random, DType::BF16, batches.result(), 8));
+    }
+}
+
 TEST_CASE_METHOD(Products, "a matrix times a vector is right whether or not it is aligned") {
     for (const DType dtype : number_types()) {
         for (std::size_t flags = 0; flags < 4; ++flags) {

@@ -306,7 +306,8 @@ std::string product_error(const Context& context, const kernels::Module& module,
                                       .accumulate = extras.accumulate,
                                       .out_layout = extras.out_layout,
                                       .workspace = workspace,
-                                      .dependent_launch = random() % 2 == 0};
+                                      .dependent_launch = random() % 2 == 0,
+                                      .fast_fp8 = extras.fast_fp8};
     if (extras.bias) {
         options.bias = bias.slice(skew, bias.size() - skew);
     }

@@ -37,6 +37,8 @@ struct Extras {
     /// In elements, from an aligned address to the output's buffer and the bias.
     std::size_t skew = 0;
     std::size_t workspace_bytes = std::size_t{4} << 20;
+    /// The values are so coarse that even 14 bits hold a sum of 256 terms exactly.
+    bool fast_fp8 = false;
 };
 
 /// Any mix of those that the type takes. `multiple` is as for `random_layout`.

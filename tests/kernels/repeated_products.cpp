@@ -36,7 +36,8 @@ struct DrawnCall {
                    .activation = rarely(Activation::None, Activation::Relu),
                    .accumulate = rarely(false, true),
                    .out_layout = rarely(std::optional<Layout>(), matrix(rows, 64)),
-                   .workspace = memory(rarely(Bytes{}, buffer(5U << 20U)))};
+                   .workspace = memory(rarely(Bytes{}, buffer(5U << 20U))),
+                   .fast_fp8 = rarely(false, true)};
     }
 
     /// The plan's numbers, or the error's message.
@@ -44,7 +45,7 @@ struct DrawnCall {
     [[nodiscard]] std::string outcome(Plan make) const {
         try {
             const auto [plan, choice] = make(types, layout, buffers[0], buffers[1], buffers[2], options);
-            const std::array places{plan.lhs, plan.rhs, plan.out, Bytes{choice.config.grid.x, plan.workspace_bytes}};
+            const std::array places{plan.lhs, plan.rhs, plan.out, Bytes{plan.fast_fp8 ? 1U : 0U, plan.workspace_bytes}};
             return std::string(reinterpret_cast<const char*>(&places), sizeof places)
                 .append(reinterpret_cast<const char*>(&plan.product), sizeof plan.product)
                 .append(std::to_string(choice.estimate));

@@ -1,8 +1,11 @@
 // Times cubind::kernels beside cuMemsetD32Async and cuBLAS, after checking the results of both. Arguments choose
-// among its parts: fill, shapes, models, options and bytes.
+// among its parts: fill, shapes, models, options, bytes and host.
 
 #include "benchmarks/kernels/cublas.hpp"
 
+#include <cubind/replay.hpp>
+
+#include <chrono>
 #include <cstring>
 
 namespace {
@@ -90,12 +93,13 @@ public:
                        own, baseline, variant);
     }
 
-    void compare_with_cublas(const Shape& shape) const {
+    void compare_with_cublas(const Shape& shape, bool fast_fp8 = false) const {
         const Call theirs =
             checked<Cublas::Result<T>>(shape, false, [=, this](const auto& lhs, const auto& rhs, auto& out) {
                 cublas_.multiply(shape, lhs.data(), rhs.data(), out.data());
             });
-        compare(shape, "", ours(shape), theirs, ours(shape, {.dependent_launch = true}));
+        compare(shape, fast_fp8 ? ", fast_fp8" : "", ours(shape, {.fast_fp8 = fast_fp8}), theirs,
+                ours(shape, {.dependent_launch = true, .fast_fp8 = fast_fp8}));
     }
 
 private:
@@ -145,6 +149,38 @@ void time_options(const Bench& bench, const Products<__half>& halves) {
     }
 }
 
+/// The host's time for a product that it has seen before, beside that for the simplest launch. Both are only recorded,
+/// as in the steps of a `Replay`, so that the driver's time does not hide them.
+void time_host(Bench& bench) {
+    using Clock = std::chrono::steady_clock;
+    constexpr int calls = 100;
+    auto memory = DeviceMemory<__half>::zeroes(bench.context, std::size_t{1} << 23U);
+    const auto nanoseconds = [&](const std::function<void(CaptureScope&)>& call) {
+        Replay replay(bench.stream);
+        std::vector<double> times;
+        for (int run = 0; run < 31; ++run) {
+            replay.run([&](CaptureScope& scope) {
+                const auto start = Clock::now();
+                for (int i = 0; i < calls; ++i) {
+                    call(scope);
+                }
+                times.push_back(std::chrono::duration<double, std::nano>(Clock::now() - start).count() / calls);
+            });
+        }
+        return median(times);
+    };
+    for (const int rows : {1, 32}) {
+        const kernels::ProductLayout layout = Shape{rows, 3072, 768, 1, false, true}.layout();
+        const auto out = memory.slice(memory.size() / 2, memory.size() / 2);
+        const Layout row = Layout::contiguous({3072});
+        const double fill = nanoseconds([&](CaptureScope& scope) { bench.module.const_set(scope, out, row, 0); });
+        const double product =
+            nanoseconds([&](CaptureScope& scope) { bench.module.matmul(scope, memory, memory, out, layout); });
+        std::printf("recording f16 %dx3072x768: %.0f ns, and const_set %.0f ns: %.2f\n", rows, product, fill,
+                    product / fill);
+    }
+}
+
 template <class T>
 void time_bytes(const Products<T>& bytes, const Products<__half>& halves) {
     for (const Shape& shape : std::span(shapes, 2)) {
@@ -152,6 +188,11 @@ void time_bytes(const Products<T>& bytes, const Products<__half>& halves) {
         if constexpr (!std::is_same_v<T, __nv_fp8_e5m2>) {
             if (std::is_integral_v<T> || shape.rhs_transposed) {
                 bytes.compare_with_cublas(shape);
+            }
+            if (!std::is_integral_v<T> && shape.rhs_transposed) {
+                bytes.compare_with_cublas(shape, true);
+                bytes.compare_with_cublas({32, 4096, 4096, 1, false, true}, true);
+                bytes.compare_with_cublas({1024, 1024, 1024, 1, false, true}, true);
             }
         }
     }
@@ -182,6 +223,9 @@ int main(int count, char** arguments) {
     }
     if (wants("options")) {
         time_options(bench, halves);
+    }
+    if (wants("host")) {
+        time_host(bench);
     }
     if (wants("bytes")) {
         time_bytes(Products<__nv_fp8_e5m2>(bench, cublas), halves);

@@ -29,8 +29,8 @@ using IfSmallFloat = If<(dtype_of<T> < DType::F32)>;
 
 template <class Result>
 ProductOptions<> untyped(const ProductOptions<Result>& options) {
-    return {options.scale,      options.bias,      options.activation,      options.accumulate,
-            options.out_layout, options.workspace, options.dependent_launch};
+    return {options.scale,      options.bias,      options.activation,       options.accumulate,
+            options.out_layout, options.workspace, options.dependent_launch, options.fast_fp8};
 }
 
 } // namespace detail

@@ -29,6 +29,12 @@ struct ProductOptions {
     /// Lets the product start while the kernel ahead of it finishes, on devices that can. It still waits for that
     /// kernel before it reads or writes, so the results are the same.
     bool dependent_launch = false;
+    /// Lets 8-bit floats use the fp8 instructions of compute capability 9.0, which are more than twice as fast, if K is
+    /// the contiguous axis of both operands and they are aligned. Those keep only 14 bits of a sum, and drop the rest,
+    /// so the product moves their sums to f32 after every 256 terms. Whatever K is, a sum is then typically wrong by
+    /// 0.02% if its terms have random signs, and 0.2% too small if they have one sign. It is never wrong by more than
+    /// 3.3% of the sum of the terms' magnitudes. Other types ignore it.
+    bool fast_fp8 = false;
 };
 
 } // namespace cubind::kernels
