@@ -40,5 +40,6 @@ _cubind_add_group(cubind_common analysis
     analysis/loops.cpp
     analysis/parameter_uses.cpp
     analysis/reaches.cpp
+    analysis/stack.cpp
     analysis/unrolled.cpp
     analysis/walk.cpp)

@@ -43,6 +43,7 @@ _cubind_add_group(cubind base
     context/device.cpp
     context/event_state.cpp
     context/library.cpp
+    context/limits.cpp
     context/pending_work.cpp
     context/profile.cpp
     context/reports.cpp
@@ -101,6 +102,7 @@ _cubind_add_group(cubind launch
     launch/describe.cpp
     launch/built_in.cpp
     launch/diagnose.cpp
+    launch/fill.cpp
     launch/function.cpp
     launch/kernel_parameters.cpp
     launch/launch.cpp

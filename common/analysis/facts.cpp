@@ -3,6 +3,7 @@
 #include "common/analysis/kernel_code.hpp"
 #include "common/analysis/parameter_uses.hpp"
 #include "common/analysis/reaches.hpp"
+#include "common/analysis/stack.hpp"
 #include "common/analysis/step.hpp"
 #include "common/ptx/overlap.hpp"
 #include "common/text.hpp"
@@ -80,7 +81,7 @@ Facts facts_of(const ptx::Program& program, std::string_view kernel, const Decla
         return {};
     }
     const KernelCode code(program, *function);
-    Facts facts{.uses_variables = false};
+    Facts facts{.uses_variables = false, .has_unbounded_stack = has_unbounded_stack(program, *function)};
     read_function(program, code.body, declared, facts);
     for (const ptx::DefinedFunction* callee : program.functions_named_by(*function)) {
         read_function(program, ptx::Body(*callee), declared, facts);

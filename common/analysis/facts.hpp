@@ -22,6 +22,7 @@ struct Facts {
     std::vector<bindings::Step> steps{};
     std::vector<bindings::Reach> reaches{};
     bool waits_first = false;
+    bool has_unbounded_stack = false;
     /// The names that the reaches point to.
     std::vector<std::shared_ptr<const std::string>> names{};
 
@@ -35,7 +36,8 @@ struct Facts {
                 {parameters.data(), parameters.size()},
                 {steps.data(), steps.size()},
                 {reaches.data(), reaches.size()},
-                waits_first};
+                waits_first,
+                has_unbounded_stack};
     }
 };
 

@@ -53,8 +53,8 @@ std::string FactTables::add(const std::vector<analysis::Facts>& kernels) {
         const std::string parameters = list("ParameterFacts", facts.parameters);
         const std::string steps = list("Step", facts.steps);
         const std::string reaches = list("Reach", facts.reaches);
-        rows += fmt::format("    {{{}, {}, {}, {}, {}, {}}},\n", facts.waits, facts.uses_variables, parameters, steps,
-                            reaches, facts.waits_first);
+        rows += fmt::format("    {{{}, {}, {}, {}, {}, {}, {}}},\n", facts.waits, facts.uses_variables, parameters,
+                            steps, reaches, facts.waits_first, facts.has_unbounded_stack);
     }
     return rows.empty() ? "nullptr" : array("KernelFacts", rows);
 }

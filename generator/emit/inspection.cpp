@@ -15,6 +15,9 @@ KernelResources resources_of(const std::vector<Image>& images, std::size_t kerne
     for (const Image& image : images) {
         if (const auto entry = image.resources.find(image.symbols[kernel]); entry != image.resources.end()) {
             found.emplace_back(image.architecture.name, entry->second);
+            if (kernel < image.facts.size() && image.facts[kernel].has_unbounded_stack) {
+                found.back().second.stack_bytes.reset();
+            }
         }
     }
     return found;
@@ -80,8 +83,9 @@ std::string describe_kernel(const Interface& interface, const std::vector<Image>
     text += describe_memory(interface, images, index) + describe_bounds(kernel);
     text += fmt::format(row, "architecture", "registers", "shared bytes", "stack bytes", "spill stores", "spill loads");
     for (const auto& [architecture, used] : resources) {
-        text += fmt::format(row, architecture, used.registers, used.shared_bytes, used.stack_bytes,
-                            used.spill_store_bytes, used.spill_load_bytes);
+        text += fmt::format(row, architecture, used.registers, used.shared_bytes,
+                            used.stack_bytes ? std::to_string(*used.stack_bytes) : "unbounded", used.spill_store_bytes,
+                            used.spill_load_bytes);
     }
     for (const auto& [architecture, used] : resources) {
         if (used.accesses) {

@@ -64,11 +64,12 @@ std::string emit_json(const Interface& interface, const HostNames& names, const 
         }
         for (const auto& [architecture, used] :
              resources_of ? resources_of(result["kernels"].size()) : KernelResources()) {
-            described["resources"][architecture] = {{"registers", used.registers},
-                                                    {"shared_bytes", used.shared_bytes},
-                                                    {"stack_bytes", used.stack_bytes},
-                                                    {"spill_store_bytes", used.spill_store_bytes},
-                                                    {"spill_load_bytes", used.spill_load_bytes}};
+            described["resources"][architecture] = {
+                {"registers", used.registers},
+                {"shared_bytes", used.shared_bytes},
+                {"stack_bytes", used.stack_bytes ? Json(*used.stack_bytes) : Json()},
+                {"spill_store_bytes", used.spill_store_bytes},
+                {"spill_load_bytes", used.spill_load_bytes}};
             if (used.accesses) {
                 described["accesses"][architecture] = {{"checked", used.accesses->traced},
                                                        {"untraced", used.accesses->untraced}};

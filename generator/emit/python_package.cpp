@@ -84,7 +84,8 @@ Json describe_facts(const analysis::Facts& facts) {
                    {"uses_variables", facts.uses_variables},
                    {"parameters", rows(facts.parameters)},
                    {"steps", rows(facts.steps)},
-                   {"reaches", rows(facts.reaches)}};
+                   {"reaches", rows(facts.reaches)},
+                   {"has_unbounded_stack", facts.has_unbounded_stack}};
     for (std::size_t i = 0; i < facts.reaches.size(); ++i) {
         described["reaches"][i].push_back(facts.reaches[i].array);
     }

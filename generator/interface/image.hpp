@@ -13,7 +13,8 @@ namespace cubind::generator {
 struct Resources {
     std::size_t registers = 0;
     std::size_t shared_bytes = 0;
-    std::size_t stack_bytes = 0;
+    /// Nothing if no compiler can tell, as for a kernel that recurses.
+    std::optional<std::size_t> stack_bytes = 0;
     std::size_t spill_store_bytes = 0;
     std::size_t spill_load_bytes = 0;
     /// Only in a `CHECKED` module, where the figures above are of the kernel's instrumented copy.

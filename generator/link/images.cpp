@@ -131,6 +131,12 @@ std::string link_image(Image& image, const std::vector<Unit>& units, std::size_t
     // The driver takes PTX only as a whole program.
     image.architecture = {architecture, true, false};
     read_linked_resources(outcome.output, image.resources);
+    // Only the linker sees a recursion that runs through several sources.
+    for (std::size_t i = 0; i < image.facts.size(); ++i) {
+        if (outcome.output.find("'" + image.symbols[i] + "' cannot be statically determined") != std::string::npos) {
+            image.facts[i].has_unbounded_stack = true;
+        }
+    }
     return messages;
 }
 

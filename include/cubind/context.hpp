@@ -50,6 +50,20 @@ public:
     /// Asks the driver at each call.
     [[nodiscard]] MemoryInfo memory_info() const;
 
+    /// The bytes of stack that each thread has. Only a kernel that recurses or calls `alloca` can run out. Before the
+    /// first such launch, cubind raises the limit to 16 KiB, or to what an eighth of the free memory allows, unless it
+    /// was set here.
+    [[nodiscard]] std::size_t stack_limit() const;
+    /// It is the device's, whichever handle sets it, and the call waits for running work. The driver sets that much
+    /// aside for every thread that can run at once: 264 MiB for each KiB on an H100. Throws `OutOfMemory`, or
+    /// `InvalidArgument` past what a thread can have.
+    void set_stack_limit(std::size_t bytes) const;
+
+    /// The bytes that `malloc` and `new` in kernels can give out in all, after which they return null.
+    [[nodiscard]] std::size_t heap_limit() const;
+    /// The driver may round it up. Throws `InvalidArgument` once a kernel that uses the heap has run.
+    void set_heap_limit(std::size_t bytes) const;
+
     /// Waits for all work on the device. The driver fails any capture that another thread has under way.
     void synchronize() const;
 

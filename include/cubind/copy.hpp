@@ -11,10 +11,13 @@ namespace detail {
 /// These finish before they return.
 void copy(const Region& destination, const Region& source);
 void fill_zero(const Region& destination);
+void fill(const Region& destination, const void* value);
 
 GraphNode copy(const Region& destination, const Region& source, const Queue& queue);
-/// `value` is one element, or null for zeros. Only a graph takes any other than zeros.
+/// `value` is one element.
 GraphNode fill(const Region& destination, const void* value, const Queue& queue);
+/// `value` must repeat every 1, 2 or 4 bytes, or be null for zeros.
+GraphNode fill_by_memset(const Region& destination, const void* value, const Queue& queue);
 
 /// Copies in the order of the stream, or else of the default one, and waits for the copy.
 void download(void* destination, const Region& source, const StreamRef* stream);
@@ -60,7 +63,22 @@ void fill_zero(Destination&& destination) {
 /// Queues the fill.
 template <class Destination, detail::IfFillable<Destination> = 0>
 GraphNode fill_zero(Destination&& destination, const Queue& queue) {
-    return detail::fill(detail::region(destination), nullptr, queue);
+    return detail::fill_by_memset(detail::region(destination), nullptr, queue);
+}
+
+/// Sets every element to the bytes of `value`, after the same work as a copy with no stream. It has finished when it
+/// returns.
+template <class Destination, detail::IfFillable<Destination> = 0>
+void fill(Destination&& destination, const detail::DeviceElement<Destination>& value) {
+    detail::fill(detail::region(destination), __builtin_addressof(value));
+}
+
+/// Queues the fill, and is done with `value` on return. It is a memset for aligned elements of 1, 2 or 4 bytes, and
+/// otherwise a kernel. Its node can be updated to any other value. An element of more than 4,000 bytes takes a launch
+/// for each 4,000, which `{exec, node}` cannot hold.
+template <class Destination, detail::IfFillable<Destination> = 0>
+GraphNode fill(Destination&& destination, const detail::DeviceElement<Destination>& value, const Queue& queue) {
+    return detail::fill(detail::region(destination), __builtin_addressof(value), queue);
 }
 
 /// Downloads after the same work as a copy with no stream.

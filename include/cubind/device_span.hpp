@@ -22,7 +22,14 @@ struct IfConstOf<T, const T> {
 
 #ifndef __CUDACC_RTC__
 [[noreturn]] void throw_out_of_bounds(Size offset, Size count, Size size);
+/// Throws `InvalidArgument` unless the bytes are aligned for, and a whole number of, such elements.
+void check_elements(Size address, Size bytes, Size element_size, Size alignment);
 #endif
+
+/// The count from `offset` to the end. An offset past the end is left for `check_bounds` to refuse.
+CUBIND_HOST_DEVICE constexpr Size rest_of(Size size, Size offset) noexcept {
+    return offset < size ? size - offset : 0;
+}
 
 CUBIND_HOST_DEVICE inline void check_bounds(Size offset, Size count, Size size) {
     if (offset > size || count > size - offset) {
@@ -63,7 +70,22 @@ public:
     }
     /// From `offset` to the end.
     CUBIND_HOST_DEVICE DeviceSpan subspan(detail::Size offset) const {
-        return subspan(offset, offset < size_ ? size_ - offset : 0);
+        return subspan(offset, detail::rest_of(size_, offset));
+    }
+
+    /// The same bytes as elements of `U`, which must keep any const. Unless they are aligned for `U` and a whole number
+    /// of them, it throws `InvalidArgument` on the host and traps in a kernel.
+    template <class U>
+    CUBIND_HOST_DEVICE DeviceSpan<U> as() const {
+        const auto address = reinterpret_cast<detail::Size>(data_);
+#ifdef __CUDA_ARCH__
+        if (address % alignof(U) != 0 || size_bytes() % sizeof(U) != 0) {
+            __trap();
+        }
+#else
+        detail::check_elements(address, size_bytes(), sizeof(U), alignof(U));
+#endif
+        return {reinterpret_cast<U*>(data_), size_bytes() / sizeof(U)};
     }
 
 #ifdef __CUDACC__

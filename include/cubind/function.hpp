@@ -14,6 +14,8 @@ struct FunctionAttributes {
     unsigned max_threads_per_block = 0;
     std::size_t static_shared_bytes = 0;
     std::size_t local_bytes = 0;
+    /// Nothing if it is left to the driver.
+    std::optional<unsigned> preferred_shared_percent{};
 };
 
 /// A kernel found by name, which keeps its module alive. Its launch forms are those of a generated module, and throw
@@ -36,6 +38,12 @@ public:
     [[nodiscard]] const KernelInfo& info() const;
     /// Loads the kernel if the driver has not yet done so.
     [[nodiscard]] FunctionAttributes attributes() const;
+
+    /// Shared memory and the L1 cache divide one store. This asks for that share of the most shared memory that a
+    /// multiprocessor can have: 100 lets the most blocks run at once, and 0 leaves the most cache. A launch still gets
+    /// what it needs. It holds for every later launch of the kernel, so set it before recording any.
+    /// `std::nullopt` leaves the choice to the driver. Throws `InvalidArgument` past 100.
+    void set_preferred_shared_percent(std::optional<unsigned> percent) const;
 
     /// How many blocks of this size and shared memory fit on one multiprocessor at once.
     [[nodiscard]] unsigned blocks_per_multiprocessor(unsigned block_size, std::size_t shared_bytes = 0) const;

@@ -96,7 +96,7 @@ public:
     template <class Destination, detail::IfFillable<Destination> = 0>
     GraphNode add_memset_node(Dependencies dependencies, Destination&& destination,
                               const detail::Stored<detail::Element<Destination>>& value = {}) {
-        return detail::fill(detail::region(destination), &value, {*this, dependencies});
+        return detail::fill_by_memset(detail::region(destination), &value, {*this, dependencies});
     }
 
 private:

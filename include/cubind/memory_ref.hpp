@@ -37,9 +37,6 @@ class Argument;
 /// Throws `TrackedPointer` if the allocation is being tracked.
 void check_untracked(const Allocation* owner);
 
-/// Throws `InvalidArgument` unless the bytes are aligned for, and a whole number of, such elements.
-void check_elements(std::uintptr_t address, std::size_t bytes, std::size_t element_size, std::size_t alignment);
-
 template <class Container>
 using View = decltype(MemoryTraits<Bare<Container>>::view(std::declval<Container&>()));
 
@@ -78,6 +75,7 @@ template <class T>
 class MemoryRef {
 public:
     /// No memory: the kernel gets a null pointer.
+    MemoryRef() = default;
     MemoryRef(std::nullptr_t) noexcept {}
 
     /// From another view.
@@ -113,6 +111,8 @@ public:
         detail::check_bounds(offset, count, size_);
         return {reinterpret_cast<T*>(address() + offset * sizeof(detail::Stored<T>)), count, owner_};
     }
+    /// From `offset` to the end.
+    [[nodiscard]] MemoryRef slice(std::size_t offset) const { return slice(offset, detail::rest_of(size_, offset)); }
 
     /// The same bytes as elements of `U`, for a type that is chosen at run time. Throws `InvalidArgument` unless they
     /// are aligned for `U` and a whole number of them.

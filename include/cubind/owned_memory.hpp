@@ -55,6 +55,12 @@ public:
         return ref().slice(offset, count);
     }
 
+    /// From `offset` to the end.
+    [[nodiscard]] MemoryRef<T> slice(std::size_t offset) CUBIND_LIFETIME_BOUND { return ref().slice(offset); }
+    [[nodiscard]] MemoryRef<const T> slice(std::size_t offset) const CUBIND_LIFETIME_BOUND {
+        return ref().slice(offset);
+    }
+
     /// These are `cubind::copy` and `cubind::to_vector`.
     template <class Source, detail::IfOnHost<Source> = 0>
     void copy_from_host(Source&& source) {
@@ -75,7 +81,9 @@ public:
     [[nodiscard]] std::vector<T> to_vector() const { return cubind::to_vector(ref()); }
     [[nodiscard]] std::vector<T> to_vector(StreamRef stream) const { return cubind::to_vector(ref(), stream); }
 
-    /// These are `cubind::fill_zero`.
+    /// These are `cubind::fill` and `cubind::fill_zero`.
+    void fill(const T& value) { cubind::fill(ref(), value); }
+    GraphNode fill(const T& value, const Queue& queue) { return cubind::fill(ref(), value, queue); }
     void fill_zero() { cubind::fill_zero(ref()); }
     GraphNode fill_zero(const Queue& queue) { return cubind::fill_zero(ref(), queue); }
 

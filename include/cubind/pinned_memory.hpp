@@ -23,6 +23,8 @@ public:
         detail::check_bounds(offset, count, size());
         return {values_.subspan(offset, count), owner_};
     }
+    /// From `offset` to the end.
+    [[nodiscard]] PinnedSlice slice(std::size_t offset) const { return slice(offset, detail::rest_of(size(), offset)); }
 
     /// For `PinnedMemory` and for copies.
     PinnedSlice(HostSpan<T> values, detail::Allocation* owner) noexcept : values_(values), owner_(owner) {}
@@ -77,6 +79,13 @@ public:
     }
     [[nodiscard]] PinnedSlice<const T> slice(std::size_t offset, std::size_t count) const CUBIND_LIFETIME_BOUND {
         return PinnedSlice<const T>({data(), size()}, pinned_owner()).slice(offset, count);
+    }
+    /// From `offset` to the end.
+    [[nodiscard]] PinnedSlice<T> slice(std::size_t offset) CUBIND_LIFETIME_BOUND {
+        return slice(0, size()).slice(offset);
+    }
+    [[nodiscard]] PinnedSlice<const T> slice(std::size_t offset) const CUBIND_LIFETIME_BOUND {
+        return slice(0, size()).slice(offset);
     }
 
     /// How copies tell this range from pageable memory.

@@ -54,6 +54,7 @@ CodeFacts::CodeFacts(const nb::dict& description) {
                 const nb::object row = kernel["reaches"][i];
                 facts.reaches[i].array = facts.keep(nb::cast<std::string>(row[nb::len(row) - 1]));
             }
+            facts.has_unbounded_stack = nb::cast<bool>(kernel.attr("get")("has_unbounded_stack", false));
             views.push_back(facts.view());
         }
         views.resize(nb::len(nb::object(description["kernels"])));

@@ -40,6 +40,12 @@ public:
     [[nodiscard]] bool has_peer(const Device& other);
     void add_peer(const Device& other);
 
+    /// For a kernel whose stack has no bound. The first time, this raises the stack limit unless a user has set it.
+    void make_room_for_recursion();
+    /// Set by whoever sets the stack limit first. The mutex is held while the limit changes.
+    bool has_chosen_stack = false;
+    std::mutex stack_mutex;
+
     PendingWork pending;
     Reports reports;
     /// Guards the trackers of all this device's tracked memory.

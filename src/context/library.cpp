@@ -14,7 +14,7 @@ void check_allowed(const Profile& profile, Library library) {
         fail(ErrorCode::LibraryForbidden, "cannot use ", title_of(library), ": the profile '", profile.application,
              "' is driver-only; set its allow_libraries to use it");
     }
-    if (library != Library::Nvrtc && driver_in_use().is_fake) {
+    if (library == Library::Cudnn && driver_in_use().is_fake) {
         fail(ErrorCode::LibraryUnavailable, "cannot use ", title_of(library),
              " on a FakeDevice: it needs the real driver");
     }

@@ -79,6 +79,8 @@ struct Process {
     std::atomic<unsigned> callbacks{0};
     /// Set in a forked child, whose objects all name the parent's driver state and must never be destroyed.
     std::atomic<bool> is_forked{false};
+    /// Whether a kernel with no bound on its stack has been launched, which may explain a fault.
+    std::atomic<bool> has_recursion{false};
     /// On its own cache line, since the members above hardly ever change.
     alignas(64) std::atomic<std::uint64_t> last_id{0};
 

@@ -182,6 +182,9 @@ Error driver_error(Status status, std::string_view action, std::string_view culp
     } else {
         message += concat("; ", culprit, diagnosis.advice);
     }
+    if (status.result == CUDA_ERROR_ILLEGAL_ADDRESS && process().has_recursion) {
+        message += ". A kernel that recurses may have run out of stack: see Context::set_stack_limit";
+    }
     return {diagnosis.code, message, status.result};
 }
 

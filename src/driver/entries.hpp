@@ -20,6 +20,8 @@
     X(ctx_pop, cuCtxPopCurrent, 4000)                                        \
     X(ctx_get_device, cuCtxGetDevice, 2000)                                  \
     X(ctx_get_id, cuCtxGetId, 12000)                                         \
+    X(ctx_get_limit, cuCtxGetLimit, 3010)                                    \
+    X(ctx_set_limit, cuCtxSetLimit, 3010)                                    \
     X(ctx_synchronize, cuCtxSynchronize, 2000)                               \
     X(ctx_enable_peer_access, cuCtxEnablePeerAccess, 4000)                   \
     X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, 10010)       \
@@ -36,6 +38,8 @@
     X(memcpy_peer_async, cuMemcpyPeerAsync, 4000)                            \
     X(memcpy_3d_async, cuMemcpy3DAsync, 3020)                                \
     X(memset_async, cuMemsetD8Async, 3020)                                   \
+    X(memset_16_async, cuMemsetD16Async, 3020)                               \
+    X(memset_32_async, cuMemsetD32Async, 3020)                               \
     X(array_create, cuArray3DCreate, 3020)                                   \
     X(array_destroy, cuArrayDestroy, 2000)                                   \
     X(texture_create, cuTexObjectCreate, 5000)                               \

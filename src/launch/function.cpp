@@ -106,10 +106,25 @@ FunctionAttributes Function::attributes() const {
     detail::Kernel& launched = *kernel().launched;
     const auto most_threads = static_cast<unsigned>(launched.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK));
     const auto& shape = launched.declared_shape();
+    const int percent = launched.attribute(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
     return {launched.attribute(CU_FUNC_ATTRIBUTE_NUM_REGS),
             shape ? static_cast<unsigned>(detail::volume(shape->block)) : most_threads,
             static_cast<std::size_t>(launched.attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)),
-            static_cast<std::size_t>(launched.attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES))};
+            static_cast<std::size_t>(launched.attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)),
+            percent >= 0 ? std::optional(static_cast<unsigned>(percent)) : std::nullopt};
+}
+
+void Function::set_preferred_shared_percent(std::optional<unsigned> percent) const {
+    if (percent > 100U) {
+        detail::fail(ErrorCode::InvalidArgument, "the preferred shared memory of ", kernel().label(),
+                     " is a percentage from 0 to 100, and was given as ", percent.value_or(0));
+    }
+    CUfunction function = kernel().launched->prepare(0);
+    const detail::ContextGuard guard(kernel().device());
+    const int value = percent ? static_cast<int>(*percent) : CU_SHAREDMEM_CARVEOUT_DEFAULT;
+    detail::check(
+        detail::driver().func_set_attribute(function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, value),
+        "set the preferred shared memory of ", kernel().label());
 }
 
 unsigned Function::blocks_per_multiprocessor(unsigned block_size, std::size_t shared_bytes) const {

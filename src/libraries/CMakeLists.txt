@@ -30,6 +30,7 @@ _cubind_add_group(cubind_libraries libraries
     convolution.cpp
     cublas.cpp
     ${cudnn_source}
+    fake_cublas.cpp
     gemm.cpp
     operands.cpp
     workspace.cpp)

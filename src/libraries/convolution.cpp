@@ -107,6 +107,7 @@ GraphNode ConvolutionPlan::run_fused(MemoryRef<const float> input, MemoryRef<con
         return detail::pointer_of(memory);
     };
     const auto& [bias, residual, activation] = epilogue;
+    checks.activation(activation, Activation::Relu);
     checks.buffer("the output", output, output_size());
     detail::ConvolutionOperands operands{
         .input = checked("the input", input, detail::size_of(state.geometry.input)),
@@ -123,11 +124,13 @@ GraphNode ConvolutionPlan::run_fused(MemoryRef<const float> input, MemoryRef<con
 
     const auto key = detail::key_of(Library::Cudnn, &state, operands.input, operands.weights, operands.bias,
                                     operands.residual, operands.activation, operands.output);
-    const auto queue_on = [&](CUstream stream) {
-        const detail::Workspace workspace(*state.context, stream, workspace_bytes());
-        state.convolver->run(operands, workspace.data(), stream);
+    // By value, since a `Replay` may call it after this function has returned.
+    const auto queue_on = [plan = &state, operands](CUstream stream) {
+        const detail::Workspace workspace(*plan->context, stream, plan->convolver->workspace_bytes());
+        plan->convolver->run(operands, workspace.data(), stream);
     };
-    detail::ForeignOperation operation("run a convolution", {key.data(), key.size()}, queue_on);
+    detail::ForeignOperation operation("call ConvolutionPlan::run", {key.data(), key.size()}, queue_on);
+    operation.allow_deferring(queue_on);
     const std::array<detail::Argument, 5> uses{input, weights, bias, residual, output};
     // A graph keeps the plan, since cuDNN may have built the captured kernels for it alone.
     return detail::submit(queue, {operation, *state.context->device, uses, &state});

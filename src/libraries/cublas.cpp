@@ -5,6 +5,7 @@
 
 #include "context/library.hpp"
 #include "libraries/exit_watch.hpp"
+#include "libraries/fake_cublas.hpp"
 #include "libraries/symbols.hpp"
 #include "libraries/workspace.hpp"
 
@@ -91,7 +92,7 @@ cudaDataType native_type(DType dtype) {
 cublasLtMatrixLayoutOpaque_t layout_of(const Product& product, const Matrices& matrices) {
     const std::size_t count = product.count;
     cublasLtMatrixLayoutOpaque_t layout{};
-    const auto leading = static_cast<std::int64_t>(std::max<std::size_t>(matrices.columns, 1));
+    const auto leading = static_cast<std::int64_t>(std::max<std::size_t>(matrices.leading, 1));
     check_cublas(cublas().init_layout(&layout, sizeof layout, native_type(product.dtype), matrices.columns,
                                       matrices.rows, leading));
     if (count > 1) {
@@ -101,6 +102,18 @@ cublasLtMatrixLayoutOpaque_t layout_of(const Product& product, const Matrices& m
                       static_cast<std::int64_t>(matrices.stride));
     }
     return layout;
+}
+
+cublasLtEpilogue_t epilogue_of(const Product& product) {
+    const bool has_bias = product.bias != nullptr;
+    switch (product.activation) {
+    case libraries::Activation::Relu:
+        return has_bias ? CUBLASLT_EPILOGUE_RELU_BIAS : CUBLASLT_EPILOGUE_RELU;
+    case libraries::Activation::GeluTanh:
+        return has_bias ? CUBLASLT_EPILOGUE_GELU_BIAS : CUBLASLT_EPILOGUE_GELU;
+    default:
+        return has_bias ? CUBLASLT_EPILOGUE_BIAS : CUBLASLT_EPILOGUE_DEFAULT;
+    }
 }
 
 /// It computes the transpose of C, so its A is our B.
@@ -117,6 +130,10 @@ cublasLtMatmulDescOpaque_t operation_of(const Product& product) {
     const auto transform = [](bool transposed) -> std::int32_t { return transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
     set_attribute(cublas().set_operation, operation, CUBLASLT_MATMUL_DESC_TRANSA, transform(gemm.transpose_b));
     set_attribute(cublas().set_operation, operation, CUBLASLT_MATMUL_DESC_TRANSB, transform(gemm.transpose_a));
+    if (const cublasLtEpilogue_t epilogue = epilogue_of(product); epilogue != CUBLASLT_EPILOGUE_DEFAULT) {
+        set_attribute(cublas().set_operation, operation, CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue);
+        set_attribute(cublas().set_operation, operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, product.bias);
+    }
     return operation;
 }
 
@@ -131,10 +148,11 @@ cublasLtMatmulPreferenceOpaque_t preference_of(const Product& product, const Dev
         set_attribute(cublas().set_preference, preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
                       std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
     }
-    // Left alone it assumes 256 bytes, which a slice may not have.
+    // Left alone it assumes 256 bytes, which a slice may not have. It has no setting for the bias, which goes with C.
     const auto set_alignment = [&](cublasLtMatmulPreferenceAttributes_t attribute, const Matrices& matrices) {
         const std::uintptr_t stride = product.count > 1 ? matrices.stride * size_of(product.dtype) : 0;
-        const int bits = std::countr_zero(reinterpret_cast<std::uintptr_t>(matrices.data) | stride | 256U);
+        const auto bias = reinterpret_cast<std::uintptr_t>(&matrices == &product.c ? product.bias : nullptr);
+        const int bits = std::countr_zero(reinterpret_cast<std::uintptr_t>(matrices.data) | stride | bias | 256U);
         set_attribute(cublas().set_preference, preference, attribute, std::uint32_t{1} << bits);
     };
     set_alignment(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, product.b);
@@ -147,7 +165,11 @@ cublasLtMatmulPreferenceOpaque_t preference_of(const Product& product, const Dev
 } // namespace
 
 void cubind_prepare_cublas(ContextState& context) {
-    cublas_handle(context);
+    if (driver().is_fake) {
+        fake_product_kernel(context);
+    } else {
+        cublas_handle(context);
+    }
 }
 
 void multiply(ContextState& context, const Product& product, CUstream stream) {

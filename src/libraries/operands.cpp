@@ -14,6 +14,12 @@ void OperandChecks::dimension(std::string_view name, std::size_t value) const {
     }
 }
 
+void OperandChecks::activation(libraries::Activation given, libraries::Activation last) const {
+    if (given < libraries::Activation::None || given > last) {
+        refuse(ErrorCode::Unsupported, "the library has no such activation for this work; apply it in a kernel");
+    }
+}
+
 void OperandChecks::buffer(std::string_view name, MemoryRef<const void> memory, std::size_t expected,
                            DType dtype) const {
     const std::size_t width = size_of(dtype);

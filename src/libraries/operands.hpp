@@ -3,6 +3,7 @@
 #include "work/allocation.hpp"
 
 #include <cubind/dtype.hpp>
+#include <cubind/libraries/activation.hpp>
 #include <cubind/memory_ref.hpp>
 
 #include <algorithm>
@@ -22,6 +23,9 @@ public:
 
     /// Throws `DimensionOverflow` unless the libraries' `int` holds the value.
     void dimension(std::string_view name, std::size_t value) const;
+
+    /// Throws `Unsupported` for one that is listed after `last`.
+    void activation(libraries::Activation given, libraries::Activation last) const;
 
     /// Throws unless the buffer is aligned, on the device, and has exactly `expected` elements.
     void buffer(std::string_view name, MemoryRef<const void> memory, std::size_t expected,

@@ -44,7 +44,7 @@ Buffer Buffer::zeroes(const AllocationSite& site, MemoryKind kind, std::size_t c
     if (site.context != nullptr) {
         fill_zero_now(written_region(buffer, element_size));
     } else {
-        fill(written_region(buffer, element_size), nullptr, site.stream);
+        fill_by_memset(written_region(buffer, element_size), nullptr, site.stream);
     }
     return buffer;
 }

@@ -36,11 +36,6 @@ bool is_unowned_host(const Region& region) {
     return region.on_host && region.owner == nullptr;
 }
 
-void finish(Device& device, CUstream stream) {
-    const ContextGuard guard(device);
-    check(device.pending.synchronize(stream), "finish a copy on device ", device.ordinal());
-}
-
 /// Whether the memory's owner says which device its work is for. Managed memory serves any.
 bool has_home(const Region& memory) {
     return memory.owner != nullptr && memory.owner->kind != MemoryKind::Managed;
@@ -212,10 +207,15 @@ FillPattern pattern_of(const char* value, std::size_t size) {
         }
     }
     fail(ErrorCode::Unsupported, "a memset node writes a pattern of 1, 2 or 4 bytes, and this ", size,
-         "-byte value is none; fill the buffer with a kernel");
+         "-byte value is none; use cubind::fill, which takes any value");
 }
 
 } // namespace
+
+void finish(Device& device, CUstream stream) {
+    const ContextGuard guard(device);
+    check(device.pending.synchronize(stream), "finish a copy or a fill on device ", device.ordinal());
+}
 
 Context context_of(const Region& memory, const Queue& queue) {
     if (ContextState* context = detail::context_of(queue); context != nullptr && !has_home(memory)) {
@@ -315,9 +315,13 @@ GraphNode copy_rows(const Region& destination, const Region& source, const RowLa
     return {};
 }
 
-GraphNode fill(const Region& destination, const void* value, const Queue& queue) {
-    const FillPattern pattern =
-        value != nullptr ? pattern_of(static_cast<const char*>(value), destination.element_size) : FillPattern{};
+GraphNode fill_by_memset(const Region& destination, const void* value, const Queue& queue) {
+    const auto* bytes = static_cast<const char*>(value);
+    return fill_with_pattern(destination,
+                             bytes != nullptr ? pattern_of(bytes, destination.element_size) : FillPattern{}, queue);
+}
+
+GraphNode fill_with_pattern(const Region& destination, const FillPattern& pattern, const Queue& queue) {
     if (destination.bytes() == 0) {
         return submit_nothing(queue);
     }

@@ -21,6 +21,10 @@ GraphNode submit_nothing(const Queue& queue);
 GraphNode copy_on(const Context& context, const Region& destination, const Region& source, const Queue& queue);
 /// A pitched copy that has passed its checks. With no queue it has finished when it returns.
 GraphNode copy_rows(const Region& destination, const Region& source, const RowLayout& rows, const Queue* queue);
+/// A memset, which is one node in a graph.
+GraphNode fill_with_pattern(const Region& destination, const FillPattern& pattern, const Queue& queue);
+/// Waits for the stream that a blocking call has just given its work to.
+void finish(Device& device, CUstream stream);
 /// Waits for the stream that a copy from `source` has just been given to.
 void finish_download(const Region& source, const StreamRef& stream);
 

@@ -110,10 +110,17 @@ public:
     }
 
     void run_on(CUstream stream, const Work& work) override {
-        const auto byte = static_cast<unsigned char>(work.argument<FillPattern>(1).value);
-        check_transfer(
-            driver().memset_async(work.argument<CUdeviceptr>(0), byte, work.argument<std::size_t>(2), stream), work,
-            stream);
+        const CUDA_MEMSET_NODE_PARAMS fill = parameters(work);
+        const auto run = [&](const auto& memset, auto value) {
+            check_transfer(memset(fill.dst, value, fill.width, stream), work, stream);
+        };
+        if (fill.elementSize == 1) {
+            run(driver().memset_async, static_cast<unsigned char>(fill.value));
+        } else if (fill.elementSize == 2) {
+            run(driver().memset_16_async, static_cast<unsigned short>(fill.value));
+        } else {
+            run(driver().memset_32_async, fill.value);
+        }
     }
 
     CUgraphNode add_node(CUgraph graph, std::span<const CUgraphNode> after, const Work& work) override {

@@ -34,7 +34,7 @@ struct FillPattern {
     unsigned width = 1;
 };
 
-/// Its arguments are the destination, a `FillPattern` and the count of bytes. Only a node takes a wide pattern.
+/// Its arguments are the destination, a `FillPattern` and the count of bytes.
 [[nodiscard]] Operation& fill_operation() noexcept;
 
 } // namespace cubind::detail

@@ -31,6 +31,9 @@ Kernel::~Kernel() {
     if (!has_facts_) {
         own_facts_ = given_facts_ == nullptr ? module_.read_facts(symbol_) : analysis::Facts();
         facts_ = given_facts_ == nullptr ? own_facts_.view() : *given_facts_;
+        if (facts_.has_unbounded_stack) {
+            device_.make_room_for_recursion();
+        }
         // They are indexed by a launch's arguments, so facts about any other signature are of no use.
         if (facts_.parameters.count != info_.parameters.size()) {
             facts_ = {facts_.waits, facts_.uses_variables};

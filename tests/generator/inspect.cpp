@@ -24,6 +24,8 @@ extern "C" __global__ void __launch_bounds__(1024, 2) crowded(double* data, int 
 namespace late { __global__ void __cluster_dims__(2, 1, 1) paired() {} }
 #endif
 __global__ void __launch_bounds__(__CUDA_ARCH_LIST__ >= 900 ? 512 : 128) tuned() {}
+__device__ int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
+__global__ void recursive(int* n) { *n = fibonacci(*n); }
 )";
 
 TEST_CASE_METHOD(Project, "inspect prints each kernel and then what was skipped") {
@@ -32,12 +34,27 @@ TEST_CASE_METHOD(Project, "inspect prints each kernel and then what was skipped"
     INFO(result.errors);
     REQUIRE(result.status == 0);
     std::size_t at = 0;
-    for (const char* part :
-         {"3 kernels, for 80, 90\n", "crowded(double* data, int count)\n",
-          "at most 1024 threads a block, at least 2 blocks", "registers", "shared bytes", "spill stores", "\n    80 ",
-          " 1024 ", "\n    90 ", "tuned()\n", "on 80: at most 128 threads", "on 90: at most 512 threads", "paired()\n",
-          "from late::paired", "clusters of 2 x 1 x 1", "Globals\n    float taps", "Skipped\n",
-          "pick: it is a template", "'pick<T, Width>'"}) {
+    for (const char* part : {"4 kernels, for 80, 90\n",
+                             "crowded(double* data, int count)\n",
+                             "at most 1024 threads a block, at least 2 blocks",
+                             "registers",
+                             "shared bytes",
+                             "spill stores",
+                             "\n    80 ",
+                             " 1024 ",
+                             "\n    90 ",
+                             "tuned()\n",
+                             "on 80: at most 128 threads",
+                             "on 90: at most 512 threads",
+                             "recursive(",
+                             " unbounded ",
+                             "paired()\n",
+                             "from late::paired",
+                             "clusters of 2 x 1 x 1",
+                             "Globals\n    float taps",
+                             "Skipped\n",
+                             "pick: it is a template",
+                             "'pick<T, Width>'"}) {
         INFO(part << " is missing or out of order in\n" << result.output);
         at = result.output.find(part, at);
         REQUIRE(at != std::string::npos);

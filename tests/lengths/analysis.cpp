@@ -14,6 +14,21 @@ analysis::Facts facts_of(const std::string& body) {
     return analysis::facts_of(program, "k", {});
 }
 
+TEST_CASE("a stack has no bound if a call can come back to its caller, or if it grows") {
+    const auto [first, second, is_unbounded] = GENERATE(table<std::string, std::string, bool>({
+        {"", "call second;", false},
+        {"call second; call second;", "", false},
+        {"call first;", "", true},
+        {"call second;", "call first;", true},
+        {"call second;", "alloca.u64 %a, %b;", true},
+        {"call second;", "p: .callprototype _ (); call %a, p;", true},
+    }));
+    CAPTURE(first, second);
+    const ptx::Program program(".func first() {" + first + "}\n.func second() {" + second +
+                               "}\n.entry k() { call first; }");
+    CHECK(analysis::facts_of(program, "k", {}).has_unbounded_stack == is_unbounded);
+}
+
 TEST_CASE("the code says whether each pointer is read or written, unless it is lost from sight") {
     // A letter for each pointer: None, Read, Write or Unknown.
     const auto [body, expected] = GENERATE(table<std::string, std::string>({

@@ -108,6 +108,29 @@ TEST_CASE_METHOD(NoLibraries, "a product refuses an output that overlaps itself 
                 [&] { sgemm(context, small_gemm, big.slice(0, 15), big.slice(50, 21), big.slice(15, 35)); });
 }
 
+TEST_CASE_METHOD(NoLibraries, "a product checks its leading dimensions and its epilogue") {
+    const auto refuses = [&](ErrorCode code, const std::string& part, const Gemm& gemm, const Batch& batch = {}) {
+        check_refused(code, {part}, [&] { sgemm_strided_batched(context, gemm, batch, a, b, big); });
+    };
+    using enum ErrorCode;
+    refuses(InvalidArgument, "matrix A is 4, and a row of it, as it is stored, has 5",
+            {.m = 5, .n = 7, .k = 3, .transpose_a = true, .leading_a = 4});
+    refuses(DimensionOverflow, "of matrix C is 2147483648", {.m = 5, .n = 7, .k = 3, .leading_c = past_32_bits});
+    refuses(BufferLength, "have 23", {.m = 5, .n = 7, .k = 3, .leading_b = 8});
+    refuses(Unsupported, "outputs overlap", {.m = 5, .n = 7, .k = 3, .leading_c = 20}, {3, 0, 0, 7});
+
+    // A has columns 0 to 2 of a matrix that is 10 wide.
+    constexpr Gemm in_place{.m = 5, .n = 7, .k = 3, .leading_a = 10, .leading_c = 10};
+    for (const std::size_t first : {2U, 4U, 12U}) {
+        check_refused(Unsupported, {"overlaps matrix A"}, [&] { sgemm(context, in_place, big, b, big.slice(first)); });
+    }
+    check_error(LibraryUnavailable, {}, [&] { sgemm(context, in_place, big, b, big.slice(3)); });
+    libraries_sought.clear();
+
+    check_refused(BufferLength, {"the bias has 15"}, [&] { gemm_fused(context, small_gemm, a, b, {a}, c); });
+    check_refused(Unsupported, {"overlaps the bias"}, [&] { gemm_fused(context, small_gemm, a, b, {c.slice(28)}, c); });
+}
+
 TEST_CASE_METHOD(NoLibraries, "a product refuses null memory and the memory and streams of another device") {
     const auto other = Context::create(1);
     const Stream stream = other.create_stream();

@@ -17,7 +17,7 @@ struct Workspaces : TwoDevices {
         const detail::ContextGuard guard(*detail::Access::state(context).device);
         const detail::Workspace workspace(detail::Access::state(context), on.native_handle(), bytes);
         const DeviceSpan<char> span(static_cast<char*>(workspace.data()), bytes);
-        detail::fill(detail::region(span), nullptr, on);
+        detail::fill_by_memset(detail::region(span), nullptr, on);
         return workspace.data();
     }
 

@@ -86,6 +86,7 @@ _cubind_add_group(runtime_suite suite
     driver_rules.cpp
     failures.cpp
     fake_device.cpp
+    fills.cpp
     foreign_queues.cpp
     foreign_work.cpp
     graphs.cpp
@@ -94,6 +95,7 @@ _cubind_add_group(runtime_suite suite
     kernels_class.cpp
     launches.cpp
     lifetimes.cpp
+    limits.cpp
     loading.cpp
     long_replay.cpp
     memory.cpp

@@ -27,6 +27,16 @@ Ints use_memory(Device& device) {
             static_cast<int>(device.context.memory_info().total_bytes >> 30U)};
 }
 
+Ints use_fills_and_limits(Device& device) {
+    device.context.set_stack_limit(2048);
+    device.buffer.fill(1);
+    fill(device.buffer.slice(1, 1).as<short>(), 2, device.stream);
+    fill(device.buffer.slice(2).as<double>(), 0.1, device.stream);
+    Ints outcome = device.buffer.to_vector(device.stream);
+    outcome.push_back(static_cast<int>(device.context.stack_limit()));
+    return outcome;
+}
+
 Ints use_modules(Device& device) {
     const RawModule code = RawModule::load_file(device.context, built_file("prebuilt.cubin"));
     code.preload();
@@ -125,8 +135,8 @@ Ints use_host_work(Device& device) {
 }
 
 using Scenario = Ints (*)(Device&);
-constexpr std::array scenarios{use_memory,          use_modules,    use_graphs,    use_replay,
-                               use_device_patching, use_conditions, use_resources, use_host_work};
+constexpr std::array scenarios{use_memory,          use_fills_and_limits, use_modules,   use_graphs,   use_replay,
+                               use_device_patching, use_conditions,       use_resources, use_host_work};
 
 const standin::Machine two_devices{.devices = {90, 90}};
 

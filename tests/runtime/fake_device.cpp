@@ -151,7 +151,7 @@ TEST_CASE_METHOD(Faked, "a fake device fails on demand and then goes on", only_s
 
     int on_host = 0;
     CHECK_ERROR(k.tiled(stream, config, &on_host), InvalidArgument, "parameter 'output' points to host memory");
-    CHECK_ERROR(context.prepare(Library::Cublas), LibraryUnavailable, "FakeDevice");
+    CHECK_ERROR(context.prepare(Library::Cudnn), LibraryUnavailable, "FakeDevice");
 }
 
 TEST_CASE_METHOD(Faked, "a fault on a fake device loses the context and says why", only_standin) {

@@ -136,6 +136,8 @@ struct KernelFacts {
     List<Reach> reaches{};
     /// It touches no memory before its wait, so starting it early cannot change a result.
     bool waits_first = false;
+    /// It may recurse or call `alloca`, so the driver cannot know how much stack to give it.
+    bool has_unbounded_stack = false;
 };
 
 } // namespace cubind::bindings

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cubind/context.hpp>
+#include <cubind/libraries/activation.hpp>
 #include <cubind/libraries/precision.hpp>
 #include <cubind/memory_ref.hpp>
 #include <cubind/queue.hpp>
@@ -39,9 +40,6 @@ struct Convolution {
     /// Algorithms that need more bytes than this are passed over.
     std::size_t workspace_limit = std::size_t{256} << 20;
 };
-
-/// What is applied to each output value last.
-enum class Activation { None, Relu };
 
 /// `output = activation(convolution + bias + residual)`. An empty buffer is left out.
 struct Epilogue {

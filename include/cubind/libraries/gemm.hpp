@@ -2,13 +2,14 @@
 
 #include <cubind/context.hpp>
 #include <cubind/dtype.hpp>
+#include <cubind/libraries/activation.hpp>
 #include <cubind/libraries/precision.hpp>
 #include <cubind/memory_ref.hpp>
 #include <cubind/queue.hpp>
 
 namespace cubind::libraries {
 
-/// `C = alpha * A * B + beta * C` over packed row-major matrices: A is m by k, B is k by n, and C is m by n.
+/// `C = alpha * A * B + beta * C` over row-major matrices: A is m by k, B is k by n, and C is m by n.
 template <class Scale>
 struct BasicGemm {
     std::size_t m = 0;
@@ -22,17 +23,31 @@ struct BasicGemm {
     Scale beta = 0;
     /// Only products of `float` heed it.
     Precision precision = Precision::Fp32;
+    /// Leading dimensions, for blocks of larger matrices: the elements from one stored row to the next. Unset means
+    /// packed. A buffer that has one may go on past its block, as `buffer.slice(offset)` does.
+    std::optional<std::size_t> leading_a{};
+    std::optional<std::size_t> leading_b{};
+    std::optional<std::size_t> leading_c{};
 };
 
 /// For every element type but `double`, which takes a `BasicGemm<double>`.
 using Gemm = BasicGemm<float>;
 
-/// Strides count elements from one matrix to the next. Unset means packed, and 0 shares one A or B.
+/// Strides count elements from one matrix to the next. Unset means that each follows the rows of the one before, and 0
+/// shares one A or B.
 struct Batch {
     std::size_t count = 1;
     std::optional<std::size_t> stride_a{};
     std::optional<std::size_t> stride_b{};
     std::optional<std::size_t> stride_c{};
+};
+
+/// `C = activation(alpha * A * B + beta * C + bias)`, in the product's own pass.
+template <class T>
+struct GemmEpilogue {
+    /// One value for each column of C, the same in every row and batch. If it is empty it is left out.
+    MemoryRef<const T> bias{};
+    Activation activation = Activation::None;
 };
 
 } // namespace cubind::libraries
@@ -49,8 +64,8 @@ template <class Container>
 using GemmInput = MemoryRef<const DeviceElement<Container>>;
 
 GraphNode gemm(const Context& context, DType dtype, const libraries::BasicGemm<double>& gemm,
-               const libraries::Batch& batch, MemoryRef<const void> a, MemoryRef<const void> b, MemoryRef<void> c,
-               const Queue& queue);
+               const libraries::Batch& batch, MemoryRef<const void> a, MemoryRef<const void> b,
+               const libraries::GemmEpilogue<void>& epilogue, MemoryRef<void> c, const Queue& queue);
 
 } // namespace cubind::detail
 
@@ -59,16 +74,34 @@ namespace cubind::libraries {
 /// Queues products of `__half`, `__nv_bfloat16`, `float` or `double` with cuBLAS, from any thread. The first two are
 /// summed in f32. In a graph they are one child graph, and a capture gives no node for them.
 ///
-/// Throws `BufferLength` unless each buffer ends with its last matrix, `DimensionOverflow` for a size past 32 bits, and
-/// `Unsupported` if C overlaps an input or itself.
+/// Throws `BufferLength` unless each packed buffer ends with its last matrix, `InvalidArgument` for a leading dimension
+/// that is shorter than a row, `DimensionOverflow` for a size past 32 bits, and `Unsupported` if C overlaps an input or
+/// itself. The outputs of a batch may lie side by side, and a lone C may lie beside an input in one larger matrix.
+template <class Out, detail::IfGemmElement<detail::DeviceElement<Out>> = 0>
+GraphNode gemm_strided_batched_fused(const Context& context, const detail::GemmOf<detail::DeviceElement<Out>>& product,
+                                     const Batch& batch, detail::GemmInput<Out> a, detail::GemmInput<Out> b,
+                                     const GemmEpilogue<detail::DeviceElement<Out>>& epilogue, Out&& c,
+                                     const Queue& queue = nullptr) {
+    return detail::gemm(context, dtype_of<detail::DeviceElement<Out>>,
+                        {product.m, product.n, product.k, product.transpose_a, product.transpose_b, product.alpha,
+                         product.beta, product.precision, product.leading_a, product.leading_b, product.leading_c},
+                        batch, a, b, {epilogue.bias, epilogue.activation}, c, queue);
+}
+
+/// The same for one product.
+template <class Out, detail::IfGemmElement<detail::DeviceElement<Out>> = 0>
+GraphNode gemm_fused(const Context& context, const detail::GemmOf<detail::DeviceElement<Out>>& product,
+                     detail::GemmInput<Out> a, detail::GemmInput<Out> b,
+                     const GemmEpilogue<detail::DeviceElement<Out>>& epilogue, Out&& c, const Queue& queue = nullptr) {
+    return libraries::gemm_strided_batched_fused(context, product, {}, a, b, epilogue, c, queue);
+}
+
+/// `gemm_strided_batched_fused` with no epilogue.
 template <class Out, detail::IfGemmElement<detail::DeviceElement<Out>> = 0>
 GraphNode gemm_strided_batched(const Context& context, const detail::GemmOf<detail::DeviceElement<Out>>& product,
                                const Batch& batch, detail::GemmInput<Out> a, detail::GemmInput<Out> b, Out&& c,
                                const Queue& queue = nullptr) {
-    return detail::gemm(context, dtype_of<detail::DeviceElement<Out>>,
-                        {product.m, product.n, product.k, product.transpose_a, product.transpose_b, product.alpha,
-                         product.beta, product.precision},
-                        batch, a, b, c, queue);
+    return libraries::gemm_strided_batched_fused(context, product, batch, a, b, {}, c, queue);
 }
 
 /// The same for one product.

@@ -38,6 +38,14 @@ int device_attribute(CUdevice_attribute which, int capability) {
     }
 }
 
+std::size_t& limit_of(CUlimit which) {
+    if (which != CU_LIMIT_STACK_SIZE && which != CU_LIMIT_MALLOC_HEAP_SIZE) {
+        misuse("a limit that the stand-in lacks", CUDA_ERROR_NOT_SUPPORTED);
+    }
+    Device& device = device_at(current_device());
+    return which == CU_LIMIT_STACK_SIZE ? device.stack_limit : device.heap_limit;
+}
+
 } // namespace
 
 STANDIN_ENTRY(cuInit, 2000, BeforeInit, unsigned flags) {
@@ -112,6 +120,15 @@ STANDIN_ENTRY(cuCtxGetId, 12000, None, CUcontext context, unsigned long long* id
 
 STANDIN_ENTRY(cuCtxGetDevice, 2000, NeedsContext, CUdevice* device) {
     *device = current_device();
+}
+
+STANDIN_ENTRY(cuCtxGetLimit, 3010, NeedsContext, std::size_t* bytes, CUlimit which) {
+    *bytes = limit_of(which);
+}
+
+STANDIN_ENTRY(cuCtxSetLimit, 3010, NeedsContext | Unsafe, CUlimit which, std::size_t bytes) {
+    require(which != CU_LIMIT_STACK_SIZE || bytes < std::size_t{512} << 10U);
+    limit_of(which) = bytes;
 }
 
 STANDIN_ENTRY(cuCtxSynchronize, 2000, NeedsContext) {

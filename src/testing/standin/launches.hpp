@@ -20,6 +20,7 @@ struct Function : Object {
     KernelCode code;
     std::size_t dynamic_shared_limit = 0;
     bool allows_large_clusters = false;
+    int preferred_shared_percent = -1;
 };
 
 /// Checks the geometry, and copies the arguments.

@@ -220,6 +220,14 @@ STANDIN_ENTRY(cuMemsetD8Async, 3020, None, CUdeviceptr to, unsigned char value, 
     submit_unless_empty(stream, {.destination = to, .size = size, .pattern = value, .pattern_size = 1});
 }
 
+STANDIN_ENTRY(cuMemsetD16Async, 3020, None, CUdeviceptr to, unsigned short value, std::size_t count, CUstream stream) {
+    submit_unless_empty(stream, {.destination = to, .size = 2 * count, .pattern = value, .pattern_size = 2});
+}
+
+STANDIN_ENTRY(cuMemsetD32Async, 3020, None, CUdeviceptr to, unsigned value, std::size_t count, CUstream stream) {
+    submit_unless_empty(stream, {.destination = to, .size = 4 * count, .pattern = value, .pattern_size = 4});
+}
+
 STANDIN_ENTRY(cuPointerGetAttribute, 4000, None, void* value, CUpointer_attribute which, CUdeviceptr address) {
     if (which != CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) {
         misuse("an attribute that the stand-in lacks", CUDA_ERROR_NOT_SUPPORTED);

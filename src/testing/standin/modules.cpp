@@ -155,13 +155,21 @@ STANDIN_ENTRY(cuFuncGetParamInfo, 12040, None, CUfunction function, std::size_t 
 }
 
 STANDIN_ENTRY(cuFuncGetAttribute, 2020, None, int* value, CUfunction_attribute which, CUfunction function) {
-    *value = static_cast<int>(function_attribute(find<Function>(function), which));
+    const Function& found = find<Function>(function);
+    *value = which == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT
+                 ? found.preferred_shared_percent
+                 : static_cast<int>(function_attribute(found, which));
 }
 
 STANDIN_ENTRY(cuFuncSetAttribute, 9000, None, CUfunction handle, CUfunction_attribute which, int value) {
     auto& function = find<Function>(handle);
     if (which == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) {
         function.allows_large_clusters = value != 0;
+        return;
+    }
+    if (which == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
+        require(value >= -1 && value <= 100);
+        function.preferred_shared_percent = value;
         return;
     }
     const auto bytes = static_cast<std::size_t>(value);

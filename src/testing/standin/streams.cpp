@@ -42,6 +42,26 @@ void run_on_host(const Work& launch, CUfunction function) {
     lose_context(launch.device, reason);
 }
 
+/// The second argument is the runtime's `FillPart`.
+void run_fill_kernel(const Work& launch) {
+    struct {
+        std::uint64_t rows, stride;
+        std::uint32_t columns, unit;
+    } part{};
+    std::memcpy(&part, launch.arguments[1].data(), sizeof part);
+    auto* const first = launch.argument<std::byte*>(0);
+    const std::size_t bytes = std::size_t{part.columns} * part.unit;
+    const Allocation* allocation = allocation_at(launch.argument<std::uintptr_t>(0));
+    if (allocation == nullptr ||
+        allocation_at(launch.argument<std::uintptr_t>(0) + (part.rows - 1) * part.stride + bytes - 1) != allocation) {
+        lose_context(launch.device, "a fill reaches outside device memory");
+        return;
+    }
+    for (std::size_t row = 0; row < part.rows; ++row) {
+        std::memcpy(first + row * part.stride, &launch.arguments[1][sizeof part], bytes);
+    }
+}
+
 void record(CUevent handle, const Stream& stream) {
     auto& event = find<Event>(handle);
     require(event.device == stream.device, CUDA_ERROR_INVALID_HANDLE);
@@ -107,6 +127,10 @@ void enqueue(Stream& stream, const Operation& operation) {
         run_patch_kernel(queued);
     } else if (queued.kernel == "cubind_set_condition") {
         run_condition_kernel(queued);
+    } else if (queued.kernel.starts_with("cubind_fill_")) {
+        run_fill_kernel(queued);
+    } else if (queued.kernel == "cubind_fake_gemm") {
+        queued.argument<void (*)(const void*)>(0)(queued.arguments[1].data());
     }
     if (world().machine.finishes_at_once) {
         world().finished[stream.id] = queued.number;

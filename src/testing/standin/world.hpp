@@ -48,6 +48,8 @@ struct Device {
     std::size_t used_bytes = 0;
     CUstream default_stream = nullptr;
     std::vector<CUcontext> peers{};
+    std::size_t stack_limit = 1024;
+    std::size_t heap_limit = std::size_t{8} << 20U;
 };
 
 struct Allocation;

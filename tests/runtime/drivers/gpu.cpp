@@ -255,6 +255,16 @@ CUresult around(Call<"cuMemsetD8Async">, auto real, CUdeviceptr to, unsigned cha
     return run_as(Work::Kind::Fill, 0, stream, [&] { return real(to, value, size, stream); });
 }
 
+CUresult around(Call<"cuMemsetD16Async">, auto real, CUdeviceptr to, unsigned short value, std::size_t count,
+                CUstream stream) {
+    return run_as(Work::Kind::Fill, 0, stream, [&] { return real(to, value, count, stream); });
+}
+
+CUresult around(Call<"cuMemsetD32Async">, auto real, CUdeviceptr to, unsigned value, std::size_t count,
+                CUstream stream) {
+    return run_as(Work::Kind::Fill, 0, stream, [&] { return real(to, value, count, stream); });
+}
+
 CUresult around(Call<"cuLaunchHostFunc">, auto real, CUstream stream, CUhostFn function, void* data) {
     return run_as(Work::Kind::HostFunction, 0, stream, [&] { return real(stream, function, data); });
 }
