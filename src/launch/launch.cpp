@@ -61,7 +61,9 @@ void add_spans(const KernelInfo& info, std::span<const Argument> arguments, std:
 
 [[gnu::noinline]] GraphNode submit_as_work(const Queue& queue, Kernel& kernel, const LaunchConfig& config,
                                            std::span<const Argument> given, std::span<const FieldUse> fields) {
-    const bool lists_fields = kernel.info().follows_only_spans || (is_observed() && kernel.info().may_follow_pointers);
+    const bool lists_fields = kernel.info().follows_only_spans ||
+                              (is_observed() && kernel.info().may_follow_pointers) ||
+                              (!fields.empty() && Access::sink(queue) != nullptr);
     bool fits = kernel.checked == nullptr && !lists_fields && (!config.dependent_launch || kernel.facts().waits);
     for (std::size_t i = 0; i < given.size() && fits; ++i) {
         fits = given[i].extent == 0 || kernel.writes(i, given[i].writes) == given[i].writes;

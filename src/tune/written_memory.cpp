@@ -7,6 +7,7 @@
 #include <cubind/pitched.hpp>
 
 #include <algorithm>
+#include <set>
 
 namespace cubind::detail {
 namespace {
@@ -42,18 +43,27 @@ void add_use(WrittenRanges& ranges, const Use& use, WrittenRange range) {
 }
 
 /// The memory behind one argument. `kernel` is null for other work.
-std::vector<Use> uses_of(const Argument& argument, const Kernel* kernel) {
-    if (argument.extent != 0) {
-        return {argument};
-    }
-    // Any word of a struct may be a pointer. Those that are no address of the driver's give an empty range.
+std::vector<Use> uses_of(const Work& work, std::size_t index, const Kernel* kernel) {
+    const Argument& argument = work.arguments[index];
     std::vector<Use> uses;
+    std::set<std::size_t> known_offsets;
+    for (const FieldUse& field : work.fields) {
+        if (field.parameter == index) {
+            uses.push_back(field.use);
+            known_offsets.insert(field.offset);
+        }
+    }
+    if (argument.extent != 0) {
+        uses.push_back(argument);
+        return uses;
+    }
+    // Any other word of a struct may be a pointer. Those that are no address of the driver's give an empty range.
     const std::size_t words =
         kernel != nullptr && kernel->info().may_follow_pointers ? argument.size / sizeof(void*) : 0;
     for (std::size_t i = 0; i < words; ++i) {
         Use use{.extent = Use::unbounded, .writes = true};
         std::memcpy(&use.start, static_cast<const char*>(argument.address) + i * sizeof(void*), sizeof(void*));
-        if (use.start != 0) {
+        if (use.start != 0 && !known_offsets.contains(i * sizeof(void*))) {
             uses.push_back(use);
         }
     }
@@ -94,17 +104,19 @@ void add_written(WrittenRanges& ranges, const Work& work) {
     for (const bool writes : {false, true}) {
         for (std::size_t i = 0; i < work.arguments.size(); ++i) {
             WrittenRange range{.memory = {}, .module = Ref<Object>(work.resource)};
+            std::optional<DType> type;
             if (kernel == nullptr) {
                 range.label = concat("the memory written by '", work.action(), "'");
             } else if (i < kernel->info().parameters.size()) {
                 range.label = concat(kernel->parameter_label(i), " of ", kernel->label());
-                range.type = element_type(kernel->info().parameters[i].id.name);
+                type = element_type(kernel->info().parameters[i].id.name);
             } else {
                 continue; // What a checked module adds.
             }
-            for (const Use& use : uses_of(work.arguments[i], kernel)) {
+            for (const Use& use : uses_of(work, i, kernel)) {
                 if (use.writes == writes) {
-                    range.type = work.arguments[i].extent != 0 ? range.type : std::nullopt;
+                    const bool is_argument = work.arguments[i].extent != 0 && use.start == work.arguments[i].start;
+                    range.type = is_argument ? type : std::nullopt;
                     add_use(ranges, use, range);
                 }
             }

@@ -30,7 +30,7 @@ struct WrittenRange {
 using WrittenRanges = std::vector<WrittenRange>;
 
 /// Adds what this next piece of a candidate's work may write. A bare pointer stands for its whole allocation, and so
-/// does one inside a struct. The device's context need not be current.
+/// does one inside a struct, unless the work lists its range. The device's context need not be current.
 void add_written(WrittenRanges& ranges, const Work& work);
 
 /// The host's copy of some ranges of device memory. All copies go through one stream, and have finished on return.
