@@ -112,8 +112,14 @@ private:
 
     /// Waits for that pass, and returns whether it showed instances to bind.
     bool adopt_instances(const std::vector<Template>& templates) {
+        std::vector<Ptx> passes;
+        try {
+            passes = source_alone.get();
+        } catch (const Failure&) { // NOLINT(bugprone-empty-catch)
+            // The next pass decides, since its assertions use the static kernels that -Werror refuses as unused.
+        }
         bool has_any = false;
-        for (std::size_t i = 0; const Ptx& ptx : source_alone.get()) {
+        for (std::size_t i = 0; const Ptx& ptx : passes) {
             has_any = extras.set_found(architectures[i++].name, find_instances(templates, ptx)) || has_any;
         }
         head_starts = start_compiling(nvcc, workspace, architectures);

@@ -44,7 +44,7 @@ def _open(manifest: Manifest, nvcc: str, key: str, build: _cache.Build, instance
     identity = key, hashlib.sha256(build.description + digests.encode()).digest()
     loaded = _loaded.get(identity) or _loaded.setdefault(identity, Loaded(manifest, nvcc, key, build))
     for export, instance in instances.items():
-        loaded.instance_builds.setdefault(export, instance)
+        loaded.add_instance(export, instance)
     return loaded
 
 
@@ -56,7 +56,7 @@ class Loaded(Origin):
     def __init__(self, manifest: Manifest, nvcc: str, key: str, build: _cache.Build) -> None:
         self._manifest, self._nvcc, self._key, self._build = manifest, nvcc, key, build
         #: Both by the export that names the instance.
-        self.instance_builds: dict[str, _cache.Build] = {}
+        self._instance_builds: dict[str, _cache.Build] = {}
         self._instances: dict[str, tuple[_core.Module, Described]] = {}
         self._classes: dict[str, type] = {}
         self._module = ModuleType(manifest["name"])
@@ -64,8 +64,7 @@ class Loaded(Origin):
 
     def __reduce__(self) -> tuple[object, ...]:
         # The search only decides whether the cache may serve a build.
-        instances = {export: each._replace(inputs=None, search=None) for export, each in self.instance_builds.items()}
-        return _open, (self._manifest, self._nvcc, self._key, self._build._replace(search=None), instances)
+        return _open, (self._manifest, self._nvcc, self._key, self._build._replace(search=None), self._instance_builds)
 
     def module(self) -> ModuleType:
         return self._module
@@ -73,19 +72,23 @@ class Loaded(Origin):
     def compile_instance(self, template: str, given: Sequence[int | str]) -> tuple[_core.Module, Described]:
         arguments, headers = spell_in_cpp(given, self._classes, bool(self._manifest.get("torch")))
         export = f"{template}<{arguments}>"
-        if export not in self.instance_builds:
-            self.instance_builds[export] = self._build_instance(export, headers)
         if export not in self._instances:
-            module, description = self._create(self.instance_builds[export])
-            if any(kernel["uses_variables"] for kernels in description["facts"].values() for kernel in kernels):
-                raise CompileError(
-                    f"cannot compile {export} by itself: it uses a __device__ or __constant__ variable that is not "
-                    "const, and would get a copy of its own. Add it to the exports"
-                )
-            for python_class in self._classes.values():
-                vars(self._module).setdefault(python_class.__name__, python_class)
-            self._instances.setdefault(export, (module, description))
+            self.add_instance(export, self._build_instance(export, headers))
         return self._instances[export]
+
+    def add_instance(self, export: str, build: _cache.Build) -> None:
+        if export in self._instances:
+            return
+        module, description = self._create(build)
+        if any(kernel["uses_variables"] for kernels in description["facts"].values() for kernel in kernels):
+            raise CompileError(
+                f"cannot compile {export} by itself: it uses a __device__ or __constant__ variable that is not "
+                "const, and would get a copy of its own. Add it to the exports"
+            )
+        for python_class in list(self._classes.values()):
+            vars(self._module).setdefault(python_class.__name__, python_class)
+        self._instance_builds[export] = build._replace(inputs=None, search=None)
+        self._instances.setdefault(export, (module, description))
 
     def _create(self, build: _cache.Build) -> tuple[_core.Module, Described]:
         name = self._manifest["name"]

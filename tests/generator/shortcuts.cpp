@@ -106,6 +106,13 @@ TEST_CASE("a source seems to have instances if it launches or instantiates a ker
     CHECK_FALSE(seems_to_have_instances("template <class T> T g(); __global__ void k(); void f() { k<<<1, 1>>>(); }"));
 }
 
+TEST_CASE_METHOD(Project, "a source with instances binds even if nvcc refuses it without the assertions") {
+    const std::string source =
+        add("k.cu", "static __global__ void unused() {}\n"
+                    "template <int N> __global__ void step() {} template __global__ void step<7>();");
+    CHECK_CONTAINS(header_of(source, {"--nvcc-arg=--Werror=all-warnings"}), "step<7>");
+}
+
 TEST_CASE_METHOD(Project, "a compiler that cannot wait at the gate is run again, and gives the same module") {
     const std::string source =
         add("k.cu", "static __device__ int hidden; __global__ void k(int* p) { *p = ++hidden; }");

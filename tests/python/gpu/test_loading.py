@@ -47,6 +47,16 @@ def test_an_instance_is_compiled_at_first_use(k, dtype):
     assert (values.tolist(), kernel.constants.kBytes) == ([3 * i for i in range(8)], 3072)
 
 
+def test_an_instance_may_be_first_used_inside_a_compiled_function(k):
+    @torch.compile(fullgraph=True, backend="aot_eager")
+    def scaled(values):
+        values = values + 1
+        k.scale[torch.float64, 9]((1, 4), values)
+        return values
+
+    assert scaled(torch.ones(4, dtype=torch.float64, device="cuda")).tolist() == [18] * 4
+
+
 def test_pytorchs_own_types_are_used_with_its_headers():
     values = torch.full((4,), 3, dtype=torch.bfloat16, device="cuda")
     twice = cubind.load(WITH_TORCH, torch=True).twice[torch.bfloat16]
