@@ -91,6 +91,30 @@ bool Cubin::launches_kernels(std::string_view kernel) const {
 }
 
 // A kernel's `.nv.info` section is a run of attributes: a format, a tag, and two bytes of value or of length.
+std::vector<std::pair<char, std::string_view>> Cubin::attributes_of(std::string_view kernel) const {
+    constexpr char has_length = 4;
+    constexpr unsigned char newest_known_version = 8;
+    const std::string_view info = section(concat(".nv.info.", kernel)).bytes;
+    std::vector<std::pair<char, std::string_view>> attributes;
+    for (std::size_t at = 0; at + 4 <= info.size() && header_.e_ident[EI_ABIVERSION] <= newest_known_version;) {
+        const std::size_t length = info[at] == has_length ? read_at<std::uint16_t>(info, at + 2) : 0;
+        attributes.emplace_back(info[at + 1],
+                                info[at] == has_length ? info.substr(at + 4, length) : info.substr(at + 2, 2));
+        at += 4 + length;
+    }
+    return attributes;
+}
+
+std::string_view Cubin::register_limit_of(std::string_view kernel) const {
+    constexpr char register_limit = 0x1b;
+    for (const auto& [tag, value] : attributes_of(kernel)) {
+        if (tag == register_limit && value.size() == 2) {
+            return value;
+        }
+    }
+    return {};
+}
+
 std::optional<KernelHeader> Cubin::header_of(std::string_view kernel) const {
     enum Tag {
         LargestBlock = 0x05,
@@ -100,17 +124,12 @@ std::optional<KernelHeader> Cubin::header_of(std::string_view kernel) const {
         LargeParameter = 0x45,
         CountsClusters = 0x5b
     };
-    constexpr char has_length = 4;
-    constexpr unsigned char newest_known_version = 8;
-    const std::string_view info = section(concat(".nv.info.", kernel)).bytes;
-    if (info.empty() || header_.e_ident[EI_ABIVERSION] > newest_known_version) {
+    const std::vector<std::pair<char, std::string_view>> attributes = attributes_of(kernel);
+    if (attributes.empty()) {
         return std::nullopt;
     }
     KernelHeader header{.launches_kernels = launches_kernels(kernel)};
-    for (std::size_t at = 0; at + 4 <= info.size();) {
-        const std::string_view value =
-            info.substr(at + 4, info[at] == has_length ? read_at<std::uint16_t>(info, at + 2) : 0);
-        const char tag = info[at + 1];
+    for (const auto& [tag, value] : attributes) {
         if (tag == Parameter || tag == LargeParameter) {
             const std::size_t index = read_at<std::uint16_t>(value, 4);
             header.parameter_sizes.resize(std::max(header.parameter_sizes.size(), index + 1));
@@ -123,7 +142,6 @@ std::optional<KernelHeader> Cubin::header_of(std::string_view kernel) const {
             header.required_cluster = read_at<KernelHeader::Extent>(value);
         }
         header.grid_counts_clusters = header.grid_counts_clusters || tag == CountsClusters;
-        at += 4 + value.size();
     }
     return header;
 }

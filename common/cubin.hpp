@@ -49,8 +49,12 @@ public:
     [[nodiscard]] std::vector<Symbol> symbols() const;
     /// Nothing if it has no such kernel, or is of a newer format than cubind knows.
     [[nodiscard]] std::optional<KernelHeader> header_of(std::string_view kernel) const;
+    /// The two bytes that hold the most registers that the linker may give a kernel. Empty if it has none.
+    [[nodiscard]] std::string_view register_limit_of(std::string_view kernel) const;
 
 private:
+    /// Each tag with its value.
+    [[nodiscard]] std::vector<std::pair<char, std::string_view>> attributes_of(std::string_view kernel) const;
     [[nodiscard]] Section section_at(std::size_t index) const;
     [[nodiscard]] bool launches_kernels(std::string_view kernel) const;
 

@@ -59,7 +59,7 @@ void transfer(Archive& archive, T& value) {
             std::for_each(value.begin(), value.end(), each);
         }
     } else if constexpr (std::is_same_v<T, ImageNotes>) {
-        each(value.signature, value.tier, value.plan, value.kernels);
+        each(value.signature, value.tier, value.plan, value.kernels, value.recurses);
     } else if constexpr (std::is_same_v<T, KernelNotes>) {
         analysis::Facts& facts = value.facts;
         each(value.symbol, value.parameters);

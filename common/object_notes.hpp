@@ -39,6 +39,8 @@ struct ImageNotes {
     /// As in `src/check/plan.hpp`.
     std::string plan{};
     std::vector<KernelNotes> kernels{};
+    /// One of its functions may call itself, so the driver cannot know how much stack it needs.
+    bool recurses = false;
 };
 
 [[nodiscard]] std::string write_notes(std::vector<ImageNotes> images);

@@ -96,7 +96,7 @@ function(cubind_add_benchmark name)
 endfunction()
 
 foreach(folder support lint runtime gpu generator host_code cmake jit interop lengths libraries kernels compatibility fuzz benchmarks docs
-    python)
+    python instrument)
     add_subdirectory(${folder})
 endforeach()
 add_subdirectory(../samples samples)

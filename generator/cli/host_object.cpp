@@ -16,7 +16,7 @@ namespace cubind::generator {
 namespace {
 
 /// What the runtime knows of the kernels that have no bindings, such as those over lambdas.
-std::string notes_on_other_kernels(const BuiltModule& module, const std::vector<Compiled>& compiled,
+std::string notes_on_other_kernels(const BuiltModule& module, const std::vector<Compiled>& compiled, const Nvcc& nvcc,
                                    const fs::path& fatbin) {
     std::vector<ImageNotes> images(compiled.size());
     in_parallel(images.size(), [&](std::size_t i) {
@@ -32,7 +32,7 @@ std::string notes_on_other_kernels(const BuiltModule& module, const std::vector<
         }
     });
     if (!images.back().kernels.empty()) {
-        add_parameter_names(images, fatbin);
+        add_parameter_names(images, fatbin, nvcc.preprocessing(compiled.back().architecture.name).toolkit_directories);
     }
     return write_notes(std::move(images));
 }
@@ -65,7 +65,7 @@ std::string add_host_object(BuiltModule& module, const std::vector<Compiled>& co
     }
     messages_of(nvcc.to_fatbin(folder, module.images));
     const fs::path fatbin = folder / "unit.fatbin.c";
-    const std::string notes = notes_on_other_kernels(module, compiled, fatbin);
+    const std::string notes = notes_on_other_kernels(module, compiled, nvcc, fatbin);
     write_file(fatbin, read_file(fatbin) + registration_text(notes, loader_symbol(module.interface.module)));
     std::string warnings = messages_of(nvcc.to_host_object(folder, architecture));
     module.host_object = read_file(folder / "unit.o");

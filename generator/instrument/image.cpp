@@ -1,14 +1,12 @@
 #include "instrument/image.hpp"
 
-#include "compile/process.hpp"
-#include "manifest/architecture.hpp"
-#include "support/files.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <utility>
 
 namespace cubind::generator {
 
@@ -25,7 +23,29 @@ KernelNotes notes_on(const ptx::Program& program, const ptx::DefinedFunction& ke
     return notes;
 }
 
-InstrumentedImage instrument_image(const std::string& text, const std::map<std::string, Resources>& /*resources*/) {
+namespace {
+
+bool calls_itself(const checking::CallGraph& graph, const checking::FunctionCounts& function) {
+    std::set<const checking::FunctionCounts*> reached;
+    for (std::vector pending{&function}; !pending.empty();) {
+        const checking::FunctionCounts& caller = *pending.back();
+        pending.pop_back();
+        if (caller.calls_through_pointers && function.has_address_taken) {
+            return true;
+        }
+        for (const std::string& symbol : caller.callees) {
+            if (const auto callee = graph.find(symbol);
+                callee != graph.end() && reached.insert(&callee->second).second) {
+                pending.push_back(&callee->second);
+            }
+        }
+    }
+    return reached.contains(&function);
+}
+
+} // namespace
+
+InstrumentedImage instrument_image(const std::string& text, checking::Options options) {
     const ptx::Program program(text);
     std::vector<const ptx::DefinedFunction*> kernels;
     for (const ptx::DefinedFunction& function : program.functions) {
@@ -38,8 +58,16 @@ InstrumentedImage instrument_image(const std::string& text, const std::map<std::
     in_parallel(kernels.size(), [&](std::size_t i) { image.notes.kernels[i] = notes_on(program, *kernels[i]); });
 
     image.notes.tier = program.target.empty() ? 0 : std::atoi(std::string(program.target.front().substr(3)).c_str());
-    image.notes.signature = fmt::format("cubind_checked_image_{}", sha256(text).substr(0, 16));
-    image.ptx = fmt::format("{}\n.weak .entry {}() {{ ret; }}\n", text, image.notes.signature);
+    options.tag = sha256(text).substr(0, 16) + "_";
+    checking::Rewritten rewritten = checking::add_instrumented_kernels(text, options);
+    image.notes.plan = std::move(rewritten.plan);
+    image.notes.signature = fmt::format("{}{}image", checking::instrumented_prefix, options.tag);
+    image.ptx = fmt::format("{}\n.weak .entry {}() {{ ret; }}\n", rewritten.ptx, image.notes.signature);
+    image.notes.recurses = std::ranges::any_of(
+        rewritten.functions, [&](const auto& function) { return calls_itself(rewritten.functions, function.second); });
+    image.counts = rewritten.total;
+    // Another source's functions are counted when that is compiled.
+    image.counts.untraced -= std::exchange(image.counts.calls_elsewhere, 0);
     return image;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "common/check/rewrite.hpp"
 #include "common/object_notes.hpp"
 #include "common/ptx/program.hpp"
-#include "interface/image.hpp"
 
 namespace cubind::generator {
 
@@ -13,13 +13,10 @@ struct InstrumentedImage {
     std::string ptx;
     /// Its parameters have no names yet.
     common::ImageNotes notes;
-    /// Counts of instructions.
-    std::size_t traced = 0;
-    std::size_t untraced = 0;
+    checking::Counts counts;
 };
 
-/// Adds an instrumented copy of every kernel in the PTX. `resources` are those of the plain kernels, by symbol.
-[[nodiscard]] InstrumentedImage instrument_image(const std::string& text,
-                                                 const std::map<std::string, Resources>& resources);
+/// Adds an instrumented copy of every kernel in the PTX.
+[[nodiscard]] InstrumentedImage instrument_image(const std::string& text, checking::Options options);
 
 } // namespace cubind::generator

@@ -2,6 +2,7 @@
 
 #include "compile/process.hpp"
 #include "instrument/nvcc_steps.hpp"
+#include "support/failure.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>

@@ -1,5 +1,6 @@
 #include "instrument/nvcc_steps.hpp"
 
+#include "common/cubin.hpp"
 #include "compile/logs.hpp"
 #include "compile/process.hpp"
 #include "instrument/image.hpp"
@@ -10,7 +11,6 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
-#include <sstream>
 
 namespace cubind::generator {
 namespace {
@@ -23,6 +23,66 @@ constexpr std::array<std::string_view, 3> step_names{"ptxas", "fatbinary", "name
 std::string value_after(const std::vector<std::string>& words, std::string_view lead) {
     const auto word = std::ranges::find_if(words, [&](const std::string& each) { return each.starts_with(lead); });
     return word != words.end() ? word->substr(lead.size()) : "";
+}
+
+/// The options of ptxas that fatbinary stores with the code.
+std::vector<std::string> embedded_options(const std::vector<std::string>& fatbinary) {
+    return shell_words(value_after(fatbinary, "--cmdline=")).value_or(std::vector<std::string>());
+}
+
+/// They are in two variables of nvcc's profile.
+std::vector<fs::path> toolkit_includes() {
+    std::vector<fs::path> folders;
+    for (const char* name : {"INCLUDES", "SYSTEM_INCLUDES"}) {
+        const char* flags = std::getenv(name);
+        for (const std::string& word :
+             shell_words(flags != nullptr ? flags : "").value_or(std::vector<std::string>())) {
+            if (word != "-isystem") {
+                folders.push_back(fs::weakly_canonical(word.starts_with("-I") ? word.substr(2) : word));
+            }
+        }
+    }
+    return folders;
+}
+
+checking::Options options_for(const std::vector<std::string>& assembler, std::map<std::string, Resources> plain) {
+    checking::Options options;
+    options.is_relocatable = contains(assembler, "--compile-only");
+    options.registers = [plain = std::move(plain)](std::string_view kernel) {
+        const auto found = plain.find(std::string(kernel));
+        return std::optional(found != plain.end() ? found->second.registers : 0);
+    };
+    std::vector<fs::path> libraries = toolkit_includes();
+    libraries.insert(libraries.end(), {"/usr/include", "/usr/lib"});
+    options.is_library = [libraries](const std::string& path) {
+        std::error_code ignored;
+        const fs::path file = fs::weakly_canonical(path, ignored);
+        return std::ranges::any_of(libraries,
+                                   [&](const fs::path& in) { return relative_inside(file, in).has_value(); });
+    };
+    return options;
+}
+
+/// In relocatable code, a kernel needs as many registers as any function that it may call. With checks those could grow
+/// until its blocks no longer fit, so they are held to what the largest block allows.
+constexpr std::string_view function_registers = "--maxrregcount=64";
+
+bool needs_function_limit(const std::vector<std::string>& assembler) {
+    return contains(assembler, "--compile-only") && std::ranges::none_of(assembler, [](const std::string& word) {
+               return word.find("-maxrregcount") != std::string::npos;
+           });
+}
+
+/// nvlink would refuse a kernel that calls a function with more registers than its own limit.
+std::string without_register_limits(const std::string& code) {
+    std::string result = code;
+    const Cubin cubin(code);
+    for (const Cubin::Symbol& symbol : cubin.symbols()) {
+        if (const std::string_view limit = cubin.register_limit_of(symbol.name); !limit.empty()) {
+            result[static_cast<std::size_t>(&limit.front() - code.data())] = '\xff';
+        }
+    }
+    return result;
 }
 
 /// The steps are separate processes, so they leave files for each other.
@@ -66,6 +126,11 @@ public:
                 }
             }
         }
+        // The driver assembles embedded PTX with these options.
+        if (needs_function_limit(embedded_options(command))) {
+            *std::ranges::find(command, "--cmdline=" + value_after(command, "--cmdline=")) +=
+                concat(" ", function_registers);
+        }
         const int status = run_attached(command);
         if (status == 0) {
             add_notes(embedded, results, value_after(command, "--ident="));
@@ -74,7 +139,7 @@ public:
     }
 
 private:
-    /// The stem of the files about this PTX or cubin: `.notes` and `.counts`, or else `.refusal`, and for PTX `.ptx`.
+    /// The stem of the files about this PTX or cubin: `.notes` and `.untraced`, or else `.refusal`, and for PTX `.ptx`.
     [[nodiscard]] fs::path result_for(const fs::path& code) const { return folder_ / sha256(read_file(code)); }
 
     static Outcome assemble(std::vector<std::string> assembler, const fs::path& ptx, const fs::path& cubin) {
@@ -86,19 +151,27 @@ private:
     void instrument(std::vector<std::string> assembler, const fs::path& ptx, const fs::path& cubin,
                     const std::string& log) const {
         const auto nowhere = [](std::size_t) { return Place{}; };
-        const InstrumentedImage image = instrument_image(read_file(ptx), read_ptxas_log(log, "", nowhere).resources);
+        const InstrumentedImage image =
+            instrument_image(read_file(ptx), options_for(assembler, read_ptxas_log(log, "", nowhere).resources));
         std::map<std::string, std::string> files;
-        if (!image.notes.kernels.empty()) {
+        if (!image.notes.kernels.empty() || image.counts.traced + image.counts.untraced != 0) {
             const ScratchFolder scratch;
             write_file(scratch.path() / "checked.ptx", image.ptx);
             // A copy may spill registers where its kernel does not.
             std::erase_if(assembler,
                           [](const auto& word) { return word == "-Werror" || word == "--warning-as-error"; });
+            if (needs_function_limit(assembler)) {
+                assembler.emplace_back(function_registers);
+            }
             const Outcome checked = assemble(assembler, scratch.path() / "checked.ptx", scratch.path() / "cubin");
             if (checked.succeeded) {
-                write_file(cubin, read_file(scratch.path() / "cubin"));
+                const std::string code = read_file(scratch.path() / "cubin");
+                // `setmaxnreg` counts from the limit.
+                const bool lifts =
+                    contains(assembler, "--compile-only") && image.ptx.find("setmaxnreg") == std::string::npos;
+                write_file(cubin, lifts ? without_register_limits(code) : code);
                 files = {{".notes", write_notes({image.notes})},
-                         {".counts", fmt::format("{} {}", image.untraced, image.traced + image.untraced)},
+                         {".untraced", checking::untraced_text(image.counts)},
                          {".ptx", image.ptx}};
             } else {
                 const std::string errors =
@@ -123,8 +196,7 @@ private:
         const std::string text = read_file(ptx);
         const ptx::Program program(text);
         if (!fs::exists(fs::path(stem) += ".notes") && !program.target.empty()) {
-            std::vector<std::string> assembler =
-                shell_words(value_after(command, "--cmdline=")).value_or(std::vector<std::string>());
+            std::vector<std::string> assembler = embedded_options(command);
             assembler.insert(assembler.begin(), {"ptxas", fmt::format("-arch={}", program.target.front())});
             const ScratchFolder scratch;
             const Outcome plain = assemble(assembler, ptx, scratch.path() / "cubin");
@@ -143,16 +215,16 @@ private:
     void add_notes(const fs::path& embedded, const std::vector<fs::path>& results, const std::string& source) const {
         std::vector<ImageNotes> images;
         std::string refusal;
-        std::pair<std::size_t, std::size_t> worst;
+        std::string untraced;
         for (const fs::path& stem : results) {
             const auto text = [&](const char* ending) {
                 std::error_code ignored;
                 return common::read_file(fs::path(stem) += ending, ignored).value_or("");
             };
             refusal = std::max(refusal, text(".refusal"));
-            std::pair<std::size_t, std::size_t> counts;
-            std::istringstream(text(".counts")) >> counts.first >> counts.second;
-            worst = std::max(worst, counts);
+            if (std::string own = text(".untraced"); !own.empty()) {
+                untraced = std::move(own);
+            }
             for (ImageNotes& image : read_notes(text(".notes")).value_or(std::vector<ImageNotes>())) {
                 if (std::ranges::count(images, image.signature, &ImageNotes::signature) == 0) {
                     images.push_back(std::move(image));
@@ -162,9 +234,8 @@ private:
         if (!refusal.empty()) {
             fmt::print(stderr, "cubind: {} was compiled unchanged, with no checks: they were refused by {}\n", source,
                        refusal);
-        } else if (worst.first != 0) {
-            fmt::print(stderr, "cubind: {} of the {} accesses in {} cannot be traced, and are not checked\n",
-                       worst.first, worst.second, source);
+        } else if (!untraced.empty()) {
+            fmt::print(stderr, "cubind: {}: {}\n", source, untraced);
         }
         if (!images.empty()) {
             const std::string notes = with_names(write_notes(std::move(images)), embedded);
@@ -189,7 +260,7 @@ fs::path prepare_nvcc_steps(const fs::path& scratch, const fs::path& program) {
 std::optional<int> run_nvcc_step(std::vector<std::string> command) {
     if (command.size() == 3 && fs::path(command[0]).filename() == step_names[2]) {
         std::vector<ImageNotes> images = read_notes(read_file(command[1])).value_or(std::vector<ImageNotes>());
-        add_parameter_names(images, command[2]);
+        add_parameter_names(images, command[2], toolkit_includes());
         write_file(command[1], write_notes(std::move(images)));
         return 0;
     }

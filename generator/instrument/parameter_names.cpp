@@ -10,6 +10,19 @@ namespace {
 
 constexpr std::string_view question_prefix = "cubind_kernel_";
 
+/// What g++ 13 has built in, and Clang lacks. The headers were preprocessed for the former.
+constexpr std::string_view gnu_built_ins = R"(
+#define _Float32 float
+#define _Float32x double
+#define _Float64 double
+#define _Float64x long double
+#define _Float128 long double
+template <class T> struct cubind_referee { using type = T; };
+template <class T> struct cubind_referee<T&> { using type = T; };
+template <class T> struct cubind_referee<T&&> { using type = T; };
+#define __remove_reference(...) typename ::cubind_referee<__VA_ARGS__>::type
+)";
+
 std::size_t bytes_of(CXType type) {
     return static_cast<std::size_t>(std::max(clang_Type_getSizeOf(type), 0LL));
 }
@@ -145,8 +158,13 @@ std::string host_text_beside(const fs::path& embedded) {
 
 } // namespace
 
-void add_parameter_names(std::vector<ImageNotes>& images, const fs::path& embedded) {
-    const TranslationUnit unit("host.cpp", host_text_beside(embedded), {"-std=gnu++20", "-fno-access-control"});
+void add_parameter_names(std::vector<ImageNotes>& images, const fs::path& embedded,
+                         const std::vector<fs::path>& toolkit_includes) {
+    std::vector<std::string> flags{"-std=gnu++20", "-fno-access-control", "-nostdinc"};
+    for (const fs::path& folder : toolkit_includes) {
+        flags.push_back("-I" + folder.string());
+    }
+    const TranslationUnit unit("host.cpp", concat(gnu_built_ins, host_text_beside(embedded)), flags);
     std::map<std::string, std::vector<ParameterNotes>> found;
     for (const CXCursor& cursor : children_of(unit.root())) {
         if (const std::string name = name_of(cursor); name.starts_with(question_prefix)) {
@@ -157,9 +175,10 @@ void add_parameter_names(std::vector<ImageNotes>& images, const fs::path& embedd
     }
     for (ImageNotes& image : images) {
         for (KernelNotes& kernel : image.kernels) {
-            if (const std::vector<ParameterNotes>& named = found[kernel.symbol];
-                std::ranges::equal(named, kernel.parameters, {}, &ParameterNotes::size, &ParameterNotes::size)) {
-                kernel.parameters = named;
+            const std::vector<ParameterNotes>& named = found[kernel.symbol];
+            for (std::size_t i = 0; i < named.size() && named.size() == kernel.parameters.size(); ++i) {
+                ParameterNotes& own = kernel.parameters[i];
+                own = named[i].size == own.size ? named[i] : ParameterNotes{own.size, named[i].name};
             }
         }
     }

@@ -2,7 +2,7 @@
 add_library(cubind_instrument STATIC)
 add_library(cubind::instrument ALIAS cubind_instrument)
 _cubind_own_target(cubind_instrument)
-set(calls graph_calls.cpp launch_calls.cpp wait_calls.cpp)
+set(calls graph_calls.cpp launch_calls.cpp memory_calls.cpp wait_calls.cpp)
 # One group, so that any wrapped call brings in the function that objects register with.
 _cubind_add_group(cubind_instrument instrument host_code.cpp host_kernels.cpp host_launch.cpp noted_module.cpp reporting.cpp
     ${calls})

@@ -37,9 +37,11 @@ struct HostKernels {
     std::unordered_map<CUfunction, const void*> by_copy;
     std::vector<Ref<Device>> devices;
 
-    /// Held while a module is made.
+    /// Guards the rest, and is held while a module is made.
     std::recursive_mutex modules_mutex;
     std::map<std::tuple<const Device*, CUmodule, const void*>, Ref<ModuleState>> modules;
+    /// What `enlarge_stack` last left.
+    std::map<const Device*, std::size_t> stack_limits;
 };
 
 namespace {
@@ -97,6 +99,7 @@ Kernel& load_kernel(CUfunction plain, const std::vector<HostKernels::Registratio
     }();
     try {
         found.kernel = &load_kernel(found.plain, registrations);
+        found.recurses = has_recursion(found.kernel->module());
     } catch (const Error& error) {
         // A setting that is misspelt would otherwise turn every check off.
         if (error.code() == ErrorCode::InvalidArgument) {
@@ -172,6 +175,22 @@ Ref<ModuleState> borrowed_module(Device& device, CUmodule native, const void* ob
     return module;
 }
 
+void enlarge_stack(const Device& device) {
+    const auto get_limit = runtime_only_entry<PFN_cuCtxGetLimit_v3010>("cuCtxGetLimit", 3010);
+    const auto set_limit = runtime_only_entry<PFN_cuCtxSetLimit_v3010>("cuCtxSetLimit", 3010);
+    HostKernels& all = host_kernels();
+    const std::lock_guard lock(all.modules_mutex);
+    std::size_t& enlarged = all.stack_limits[&device];
+    if (std::size_t limit = 0; get_limit(&limit, CU_LIMIT_STACK_SIZE).ok() && limit != enlarged) {
+        // Every thread that the device can hold gets this much, so there may not be memory for it.
+        std::size_t more = std::min<std::size_t>(11 * limit, 16384);
+        while (more >= 1024 && !set_limit(CU_LIMIT_STACK_SIZE, limit + more).ok()) {
+            more /= 2;
+        }
+        get_limit(&enlarged, CU_LIMIT_STACK_SIZE).ignore();
+    }
+}
+
 std::vector<Ref<Device>> devices_in_use() {
     HostKernels& all = host_kernels();
     const std::shared_lock lock(all.mutex);
@@ -191,6 +210,7 @@ void forget_device(const Device& device) {
         }
         std::erase_if(all.devices, [&](const Ref<Device>& each) { return each.get() == &device; });
     }
+    all.stack_limits.erase(&device);
     std::erase_if(all.modules, [&](const auto& module) { return std::get<0>(module.first) == &device; });
 }
 

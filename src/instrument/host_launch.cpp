@@ -1,6 +1,6 @@
 #include "instrument/host_launch.hpp"
 
-#include "driver/pointers.hpp"
+#include "check/known_memory.hpp"
 #include "instrument/reporting.hpp"
 #include "launch/launch.hpp"
 
@@ -35,10 +35,7 @@ std::uintptr_t pointer_at(const Argument& argument, std::size_t offset) noexcept
     return pointer;
 }
 
-/// Throws `OutOfBounds` if some thread is sure to access an address that no allocation has, or bad shared memory.
-///
-/// A raw pointer does not say which allocation it is for: a program that counts from 1 moves it into the one before.
-/// So an access that lands in some other allocation is left for the instrumented copy to judge.
+/// Throws `OutOfBounds` if some thread is sure to leave the object that a pointer is for, or its shared memory.
 void check_lengths(Kernel& kernel, const LaunchConfig& config, std::span<const Argument> given,
                    std::pmr::memory_resource& memory) {
     PassedLaunches& passed = kernel.passed_launches();
@@ -54,9 +51,9 @@ void check_lengths(Kernel& kernel, const LaunchConfig& config, std::span<const A
             continue;
         }
         const std::uintptr_t pointer = pointer_at(given[reach.parameter], reach.field);
-        const auto [start, bytes] = allocation_around(pointer);
-        // Behind a pointer into the middle of an allocation, a negative index may be right.
-        const Use use{nullptr, pointer, pointer == start && bytes != 0 ? bytes : Use::unbounded};
+        const ByteRange object = known_memory().range_for(pointer);
+        const bool is_known = object.has(pointer) && object.size != checking::any_size;
+        const Use use{nullptr, pointer, is_known ? object.end() - pointer : Use::unbounded};
         fields.push_back({reach.parameter, reach.field, use});
         PassedLaunches::add_range(key, use);
         if (reach.field == 0 && arguments[reach.parameter].start != 0) {
@@ -72,10 +69,11 @@ void check_lengths(Kernel& kernel, const LaunchConfig& config, std::span<const A
                                 arguments};
     if (const std::optional<LengthCheck::Overrun> overrun = kernel.lengths().check(numbers, fields).overrun) {
         const Reach& reach = *overrun->reach;
-        if (reach.memory != Reach::Memory::Argument || overrun->is_misaligned ||
-            allocation_around(pointer_at(given[reach.parameter], reach.field) +
-                              static_cast<std::uintptr_t>(overrun->offset))
-                    .second == 0) {
+        const std::uintptr_t pointer =
+            reach.memory == Reach::Memory::Argument ? pointer_at(given[reach.parameter], reach.field) : 0;
+        // Behind a pointer into the middle of its object, a negative index may be right.
+        if (pointer == 0 || overrun->is_misaligned ||
+            !known_memory().range_for(pointer).has(pointer + static_cast<std::uintptr_t>(overrun->offset))) {
             check_launch(kernel, config, arguments, fields, key);
         }
     }
@@ -89,6 +87,9 @@ bool try_to_submit(const HostLaunch& launch, const HostKernel& found, const Queu
     const std::byte* buffer = launch.values == nullptr ? buffer_in(launch.extra) : nullptr;
     if (runtime_refuses(launch, found) || (launch.values == nullptr && buffer == nullptr && !parameters.empty())) {
         return false;
+    }
+    if (found.recurses && !is_capturing(stream_on(kernel.device(), Access::stream(queue)))) {
+        enlarge_stack(kernel.device());
     }
     std::array<std::byte, 4096> room; // Enough that most launches allocate nothing.
     std::pmr::monotonic_buffer_resource memory(room.data(), room.size());

@@ -46,15 +46,13 @@ struct NotedInterface {
     std::string symbols;
 };
 
-class NotedModule final : NotedInterface, public ModuleState {
+class NotedModule final : public NotedInterface, public ModuleState {
 public:
     NotedModule(Device& device, CUmodule borrowed, common::ImageNotes image)
         : NotedInterface(std::move(image)),
           ModuleState(device, "", {ArtifactKind::Fatbin, std::to_string(notes.tier), notes.tier, ""}, borrowed) {
         bind({"", kernels, {}}, symbols, facts.data());
-        if (!notes.plan.empty()) {
-            attach_checks(*this, kernels, notes.plan);
-        }
+        attach_checks(*this, kernels, notes.plan);
     }
 
     NotedModule(Device& device, CUmodule borrowed, common::ImageNotes others, const bindings::Interface& interface,
@@ -108,6 +106,11 @@ Ref<ModuleState> load_noted_module(Device& device, CUmodule native, std::string_
         }
     }
     return {};
+}
+
+bool has_recursion(const ModuleState& module) {
+    const auto* noted = dynamic_cast<const NotedModule*>(&module);
+    return noted != nullptr && noted->notes.recurses;
 }
 
 } // namespace cubind::detail

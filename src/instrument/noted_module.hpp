@@ -16,4 +16,7 @@ struct GeneratedCode {
 [[nodiscard]] Ref<ModuleState> load_noted_module(Device& device, CUmodule native, std::string_view notes,
                                                  const GeneratedCode* generated = nullptr);
 
+/// Whether it is such a module, and one of its functions may call itself.
+[[nodiscard]] bool has_recursion(const ModuleState& module);
+
 } // namespace cubind::detail

@@ -1,5 +1,6 @@
 // The calls after which some work is known to be done. Its reports come before the program uses the results.
 
+#include "check/known_memory.hpp"
 #include "instrument/host_kernels.hpp"
 #include "instrument/reporting.hpp"
 #include "instrument/wrap.hpp"
@@ -23,6 +24,7 @@ cudaError_t reset_device(Real real) {
             forget_device(*device);
         }
     }
+    known_memory().remove_allocations();
     return real();
 }
 

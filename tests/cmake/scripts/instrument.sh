@@ -1,0 +1,39 @@
+# `cubind instrument` and cubind_instrument(), from the installation that was moved. tests/instrument runs the results.
+source "$(dirname "$0")/common.sh"
+
+instrument() { "$prefix/bin/cubind" instrument "$@"; }
+has_checks() { holds "$1" "cubind notes" && holds "$1" .text.cubind_checked_ && holds "$1" __wrap_cudaLaunchKernel; }
+cp -r "$root/tests/instrument/cases" "my sources"
+
+# CMake compiles relocatable code with response files and depfiles, and links with the host compiler.
+configure "my sources/project" -G Ninja -DCMAKE_CUDA_ARCHITECTURES=90-real
+build
+lacks "no checks"
+has_checks build/app
+# A static kernel's copy has survived the device link, and the notes have the parameters' names.
+succeeds grep -aq 'text.cubind_checked_[0-9a-f]*___nv_static_.*library_cu.*step' build/app
+holds build/app "5 table5 float"
+
+# Whatever nvcc makes besides the object file is its own.
+printf '#include <cubind/device_span.hpp>\n__global__ void look_up(int* out) { out[*out] = SIZE; }\nint main() {}\n' >one.cu
+echo "-DSIZE=3 -std=c++17 -gencode arch=compute_90,code=sm_90" >options
+succeeds instrument ccache "$CUDACXX" --options-file options -MD -MF one.d one.cu -o one
+[[ ! -s $log ]] || fail "a clean build is not silent"
+has_checks one
+holds one.d device_span.hpp
+succeeds ./one
+lacks "not linked"
+
+succeeds instrument "$CUDACXX" -DSIZE=3 -ptx one.cu
+says "cubind: ${CUDACXX##*/} ran unchanged, with no checks: it makes device code with no host object"
+[[ $(wc -l <"$log") == 1 ]] || fail "that took more than one line"
+holds_no one.ptx cubind_checked
+
+succeeds instrument "$CUDACXX" --version
+says "Cuda compilation tools"
+lacks cubind
+fails instrument "$CUDACXX" --no-such-option one.cu
+says "Unknown option"
+lacks cubind
+fails instrument
+says "instrument needs a compiler's command"

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.25)
+project(instrumented LANGUAGES CXX CUDA)
+find_package(cubind REQUIRED)
+
+set(CMAKE_CUDA_STANDARD 14)
+set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
+add_library(steps STATIC library.cu)
+add_executable(app main.cu)
+target_link_libraries(app steps)
+cubind_instrument(steps app)
