@@ -4,12 +4,14 @@ ARCH = -arch=sm_90
 CUDA_LIB = $(dir $(shell command -v nvcc))../lib64
 VPATH = $(dir $(firstword $(MAKEFILE_LIST)))
 
-all: one_step two_steps host_link relocatable device_link shared_library from_ptx
+all: one_step two_steps host_link relocatable device_link shared_library from_ptx relocatable_from_ptx
 
 one_step: main.cu library.cu
 	$(NVCC) -std=c++14 -O2 -t2 -gencode arch=compute_80,code=sm_80 -gencode 'arch=compute_90,code=[sm_90,compute_90]' $^ -o $@
 from_ptx: main.cu library.cu
 	$(NVCC) -gencode arch=compute_80,code=compute_80 $^ -o $@
+relocatable_from_ptx: main.cu library.cu
+	$(NVCC) -arch=sm_80 -rdc=true $^ -o $@
 
 %.o: %.cu
 	echo '$(ARCH) -std=c++17 -Xcompiler -Wall,-Wextra,-Werror' > $@.rsp
