@@ -7,12 +7,12 @@ namespace {
 
 using Functions = std::vector<const ptx::DefinedFunction*>;
 
-bool has_word(const ptx::DefinedFunction& function, std::string_view word) {
-    if (function.body.find(word) == std::string_view::npos) {
+bool has_word_that_starts(const ptx::DefinedFunction& function, std::string_view start) {
+    if (function.body.find(start) == std::string_view::npos) {
         return false;
     }
     const ptx::Words words = ptx::words_of(function.body);
-    return std::find(words.begin(), words.end(), word) != words.end();
+    return std::any_of(words.begin(), words.end(), [&](std::string_view word) { return word.starts_with(start); });
 }
 
 Functions possible_callees(const ptx::Program& program, const ptx::DefinedFunction& caller) {
@@ -22,7 +22,7 @@ Functions possible_callees(const ptx::Program& program, const ptx::DefinedFuncti
             callees.push_back(function);
         }
     };
-    if (has_word(caller, "callprototype")) {
+    if (has_word_that_starts(caller, ".callprototype")) {
         for (const ptx::DefinedFunction& function : program.functions) {
             add(&function);
         }
@@ -50,7 +50,7 @@ bool has_unbounded_stack(const ptx::Program& program, const ptx::DefinedFunction
         const ptx::DefinedFunction* next = unvisited.back();
         unvisited.pop_back();
         const auto [entry, is_new] = is_on_path.try_emplace(next, true);
-        if (is_new ? has_word(*next, "alloca") : entry->second) {
+        if (is_new ? has_word_that_starts(*next, "alloca.") : entry->second) {
             return true;
         }
         if (is_new) {

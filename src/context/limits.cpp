@@ -43,8 +43,8 @@ void Device::make_room_for_recursion() {
     std::size_t total = 0;
     check(driver().mem_get_info(&free, &total), "read the memory use of device ", ordinal());
     // The driver sets a stack aside for every thread that the device can run at once.
-    const auto threads =
-        static_cast<std::size_t>(info_.multiprocessors * attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR));
+    const auto threads = static_cast<std::size_t>(info_.multiprocessors) *
+                         static_cast<std::size_t>(attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR));
     constexpr std::size_t kibibyte = 1024;
     const std::size_t wanted = std::min(16 * kibibyte, free / 8 / threads / kibibyte * kibibyte);
     if (wanted > limit_of(*this, CU_LIMIT_STACK_SIZE)) {

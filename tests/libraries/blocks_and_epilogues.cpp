@@ -85,7 +85,7 @@ void check_blocks_of(const EitherDevice& device, float tolerance) {
     const Floats values = eighths(4000, 1);
     const auto in = DeviceMemory<T>::from(device.context, std::vector<T>(values.begin(), values.end()));
     auto out = DeviceMemory<T>::uninitialized(device.context, in.size());
-    std::mt19937 random(sizeof(T));
+    std::mt19937 random(sizeof(T)); // NOLINT(bugprone-random-generator-seed): a failure must repeat
     for (int round = 0; round < 60; ++round) {
         const BlockProduct product(random);
         const auto& [its, batch, offsets, has_bias, activation] = product;
