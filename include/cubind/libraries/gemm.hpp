@@ -77,6 +77,7 @@ namespace cubind::libraries {
 /// Throws `BufferLength` unless each packed buffer ends with its last matrix, `InvalidArgument` for a leading dimension
 /// that is shorter than a row, `DimensionOverflow` for a size past 32 bits, and `Unsupported` if C overlaps an input or
 /// itself. The outputs of a batch may lie side by side, and a lone C may lie beside an input in one larger matrix.
+/// It is `Unsupported` too if cuBLAS has no algorithm, as for a bias where n is 1 and k is 0.
 template <class Out, detail::IfGemmElement<detail::DeviceElement<Out>> = 0>
 GraphNode gemm_strided_batched_fused(const Context& context, const detail::GemmOf<detail::DeviceElement<Out>>& product,
                                      const Batch& batch, detail::GemmInput<Out> a, detail::GemmInput<Out> b,
