@@ -12,6 +12,7 @@ find_package(nanobind 2.4 CONFIG REQUIRED)
 nanobind_add_module(cubind_python STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS)
 _cubind_own_target(cubind_python)
 _cubind_add_group(cubind_python extension
+    extension/allowed_races.cpp
     extension/arrays.cpp
     extension/config.cpp
     extension/core.cpp

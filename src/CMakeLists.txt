@@ -24,6 +24,9 @@ else()
 endif()
 include(launch/built_in.cmake)
 _cubind_write_built_in_images("${CMAKE_CURRENT_BINARY_DIR}/built_in_images.inc")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS debug/scan.ptx)
+file(READ debug/scan.ptx scan_ptx)
+file(CONFIGURE OUTPUT scan_ptx.inc CONTENT "R\"ptx(@scan_ptx@)ptx\"" @ONLY)
 
 _cubind_add_group(cubind base
     core/dtype.cpp
@@ -110,11 +113,9 @@ _cubind_add_group(cubind launch
     launch/launch_config.cpp
     launch/load_image.cpp
     launch/native_launch.cpp
-    debug/addresses.cpp
     debug/dot.cpp
     debug/fault_locator.cpp
     debug/node_text.cpp
-    debug/observer.cpp
     graph/capture.cpp
     graph/child_graph.cpp
     graph/exec_state.cpp
@@ -134,6 +135,23 @@ _cubind_add_group(cubind launch
     record/recorder.cpp
     record/user_call.cpp
     record/work_log.cpp)
+_cubind_add_group(cubind debug
+    debug/addresses.cpp
+    debug/allowed_races.cpp
+    debug/float_format.cpp
+    debug/float_outputs.cpp
+    debug/footprint.cpp
+    debug/foreign_calls.cpp
+    debug/foreign_graphs.cpp
+    debug/graph_footprints.cpp
+    debug/history.cpp
+    debug/kernel_notes.cpp
+    debug/nans.cpp
+    debug/observer.cpp
+    debug/own_calls.cpp
+    debug/races.cpp
+    debug/scanner.cpp
+    debug/stream_history.cpp)
 _cubind_add_group(cubind replay
     replay/device_patched_graph.cpp
     replay/direct_runs.cpp

@@ -45,7 +45,7 @@ struct Facts {
 template <class T>
 [[nodiscard]] auto numbers_of(T& row) {
     if constexpr (std::is_same_v<const T, const bindings::ParameterFacts>) {
-        return std::tie(row.access, row.texel_uses);
+        return std::tie(row.access, row.texel_uses, row.is_only_atomic, row.stored_float_bits);
     } else if constexpr (std::is_same_v<const T, const bindings::Step>) {
         return std::tie(row.op, row.bits, row.is_signed, row.a, row.b, row.c, row.value);
     } else {

@@ -54,6 +54,12 @@ public:
             } else if (written_[i] || read_[i]) {
                 facts_[i].access = written_[i] ? MemoryAccess::Write : MemoryAccess::Read;
             }
+            if (i < loaded && !passed_on_[i] && !written_[loaded]) {
+                facts_[i].is_only_atomic = updated_[i] && !accessed_plainly_[i];
+                if (!stored_other_[i] && stored_f32_[i] != stored_f64_[i]) {
+                    facts_[i].stored_float_bits = stored_f32_[i] ? 32 : 64;
+                }
+            }
         }
         return std::move(facts_);
     }
@@ -124,6 +130,20 @@ private:
         }
     }
 
+    /// For `is_only_atomic` and `stored_float_bits`.
+    void note_manner(const ptx::Statement& statement, const Sources& given, bool is_address, bool only_reads) {
+        if (!is_address) {
+            // A float, or any narrow value, holds no pointer.
+            const bool may_be_pointer = statement.is("call") || (statement.bits() >= 64 && !statement.has("f64"));
+            passed_on_ |= may_be_pointer ? given.any | given.places : Parameters();
+            return;
+        }
+        (statement.is_one_of({"atom", "red"}) ? updated_ : accessed_plainly_) |= given.any;
+        if (!only_reads) {
+            (statement.has("f32") ? stored_f32_ : (statement.has("f64") ? stored_f64_ : stored_other_)) |= given.any;
+        }
+    }
+
     void note_uses(const ptx::Statement& statement) {
         const auto is_address = [](std::string_view operand) { return operand.starts_with('['); };
         if (!statement.is("call") && std::ranges::none_of(statement.operands, is_address)) {
@@ -137,6 +157,7 @@ private:
         const bool writes = !only_reads && (has_address || statement.is_one_of({"sust", "sured", "wmma"}));
         for (std::size_t i = statement.results().empty() ? 0 : 1; i < statement.operands.size(); ++i) {
             const Sources given = sources_of(statement, statement.operands[i]);
+            note_manner(statement, given, is_address(statement.operands[i]), only_reads);
             if (is_address(statement.operands[i]) && only_reads) {
                 read_ |= given.any;
                 continue;
@@ -158,6 +179,13 @@ private:
     Parameters read_;
     Parameters written_;
     Parameters lost_;
+    /// Stored, or given to a function.
+    Parameters passed_on_;
+    Parameters updated_;
+    Parameters accessed_plainly_;
+    Parameters stored_f32_;
+    Parameters stored_f64_;
+    Parameters stored_other_;
     std::vector<bindings::ParameterFacts> facts_;
 };
 

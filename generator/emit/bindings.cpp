@@ -152,12 +152,15 @@ std::string emit_globals(const Interface& interface, const HostNames& names) {
 /// What `raw()` knows of the kernels. The host compiler works out the sizes, which are asserted to be nvcc's.
 std::string emit_field_rows(const Type& type, const Interface& interface, const HostNames& names) {
     std::string rows;
-    for (const auto& [path, offset, span, element_size] : inner_fields(type, interface.declarations)) {
-        const std::string size = span != nullptr ? fmt::format("cubind::bindings::element_size<{}>, true, {}",
-                                                               names.spell(unqualified(*span)),
-                                                               memory_element(*span, interface.declarations)->is_const)
-                                                 : element_size;
-        rows += fmt::format("    {{{}, {}, {}}},\n", string_literal(path), offset, size);
+    for (const auto& [path, offset, span, element_size, pointee] : inner_fields(type, interface.declarations)) {
+        std::string rest = span != nullptr
+                               ? fmt::format("cubind::bindings::element_size<{}>", names.spell(unqualified(*span)))
+                               : element_size;
+        if (const Type* element = span != nullptr ? memory_element(*span, interface.declarations) : pointee) {
+            rest += fmt::format(", {}, {}, {}", span != nullptr, element->is_const || underlying(*element).is_const,
+                                string_literal(underlying(*element).name));
+        }
+        rows += fmt::format("    {{{}, {}, {}}},\n", string_literal(path), offset, rest);
     }
     return rows;
 }

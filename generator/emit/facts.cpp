@@ -9,8 +9,9 @@ namespace {
 
 std::string row_of(const bindings::ParameterFacts& parameter) {
     constexpr std::array names{"None", "Read", "Write", "Unknown"};
-    return fmt::format("{{cubind::bindings::MemoryAccess::{}, {}}}",
-                       names.at(static_cast<std::size_t>(parameter.access)), parameter.texel_uses);
+    return fmt::format("{{cubind::bindings::MemoryAccess::{}, {}, {}, {}}}",
+                       names.at(static_cast<std::size_t>(parameter.access)), parameter.texel_uses,
+                       parameter.is_only_atomic, parameter.stored_float_bits);
 }
 
 std::string row_of(const bindings::Step& step) {

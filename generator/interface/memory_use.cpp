@@ -64,7 +64,7 @@ private:
 
     /// The host may have no name for a struct that a private member points to, so its size is given as a number.
     [[nodiscard]] InnerField pointer_field(const std::string& path, std::size_t offset, const Type& element) const {
-        InnerField field{path, offset};
+        InnerField field{.path = path, .offset = offset, .pointee = &element};
         if (element.kind == Type::Kind::Declared) {
             field.element_size = std::to_string(declarations_.at(element.name).record.size);
         } else if (element.kind == Type::Kind::Pointer) {

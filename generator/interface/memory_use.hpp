@@ -32,6 +32,8 @@ struct InnerField {
     const Type* span = nullptr;
     /// For a pointer, as C++.
     std::string element_size = "0";
+    /// What a pointer points to, and null for any other field.
+    const Type* pointee = nullptr;
 };
 
 /// All of a type's spans, and its first few integers and pointers, which messages name.

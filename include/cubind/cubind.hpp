@@ -6,6 +6,7 @@
 
 #if __cplusplus >= 201703L // An older standard gets one error, from the header above.
 
+#include <cubind/allow_races.hpp>
 #include <cubind/bindings/kernels.hpp>
 #include <cubind/bounds.hpp>
 #include <cubind/host_function.hpp>

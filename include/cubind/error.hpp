@@ -74,6 +74,13 @@ enum class ErrorCode {
     EmptyCapture,
     /// The call cannot be part of a capture, or an earlier one spoiled it.
     CaptureViolation,
+
+    /// Two pieces of work use the same memory, one writes it, and nothing orders them. Only `CUBIND_DEBUG=races` and
+    /// the
+    /// `FakeDevice` look for that.
+    Race,
+    /// A kernel left a NaN or an infinity in a buffer. Only `CUBIND_DEBUG=nan` and `inf` look for that.
+    NotFinite,
 };
 
 /// Every failure that cubind reports.

@@ -32,6 +32,7 @@ private:
     CUgraphNode_st* native_ = nullptr;
     std::uint64_t graph_ = 0;
     std::size_t index_ = 0;
+    std::size_t scans_ = 0;
 };
 
 namespace bindings {

@@ -13,8 +13,9 @@ struct FieldInfo {
     /// 0 for an integer.
     std::size_t element_size = 0;
     bool is_span = false;
-    /// A span of const elements.
+    /// Of what a pointer or a span refers to: whether it is const, and the name of its type if that is known.
     bool is_const = false;
+    std::string_view element{};
 };
 
 /// `name` and `type` are empty for a kernel without bindings, where only the driver's sizes are known.

@@ -45,7 +45,7 @@ public:
     [[nodiscard]] GraphExec capture_executable(CaptureMode mode, CaptureCallback callback) const;
 
     /// The `CUstream` or `cudaStream_t`, which is only borrowed.
-    [[nodiscard]] CUstream_st* native_handle() const noexcept { return native_; }
+    [[nodiscard]] CUstream_st* native_handle() const noexcept;
 
 private:
     friend detail::Access;

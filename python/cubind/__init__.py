@@ -7,10 +7,11 @@ k.scale_add((4, 128), x, y, 2.5, x.numel())
 from . import _arguments, _calls, _core, _errors, _frameworks, _values
 from ._arguments import Memory, Pointer, output, strided
 from ._config import Config, LaunchConfig
-from ._errors import ArgumentError, CompileError, Error, LaunchError, OutOfBoundsError
+from ._errors import ArgumentError, CompileError, Error, LaunchError, NotFiniteError, OutOfBoundsError, RaceError
 from ._frameworks import Address, Array, synchronize, writable
 from ._load import load
 from ._module import Kernel, Variable, fill_module
+from ._races import allow_races
 from ._resources import Attributes, Occupancy
 from ._tune import TuneReport, TuneRow, tune
 from ._values import Bytes, Fields, Struct
@@ -30,13 +31,16 @@ __all__ = [
     "LaunchConfig",
     "LaunchError",
     "Memory",
+    "NotFiniteError",
     "Occupancy",
     "OutOfBoundsError",
     "Pointer",
+    "RaceError",
     "Struct",
     "TuneReport",
     "TuneRow",
     "Variable",
+    "allow_races",
     "fill_module",
     "load",
     "output",

@@ -31,5 +31,23 @@ class OutOfBoundsError(Error, IndexError):
     __module__ = "cubind"
 
 
+class RaceError(Error):
+    """Under `CUBIND_DEBUG=races`: two pieces of work use the same memory, one writes it, and nothing orders them."""
+
+    __module__ = "cubind"
+
+
+class NotFiniteError(Error, FloatingPointError):
+    """Under `CUBIND_DEBUG=nan` or `inf`: a kernel was the first to leave such a value in an array."""
+
+    __module__ = "cubind"
+
+
 def error_for(kind: str) -> type[Error]:
-    return {"argument": ArgumentError, "launch": LaunchError, "bounds": OutOfBoundsError}.get(kind, Error)
+    return {
+        "argument": ArgumentError,
+        "launch": LaunchError,
+        "bounds": OutOfBoundsError,
+        "race": RaceError,
+        "not finite": NotFiniteError,
+    }.get(kind, Error)

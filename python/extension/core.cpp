@@ -1,5 +1,6 @@
 // The module `cubind._core`, which `_core.pyi` describes.
 
+#include "allowed_races.hpp"
 #include "driver/driver.hpp"
 #include "kept_arrays.hpp"
 #include "kernel_resources.hpp"
@@ -22,7 +23,9 @@ namespace {
 void set_python_error(const Error& error) {
     static const std::map<ErrorCode, const char*> kinds{{ErrorCode::ArgumentMismatch, "argument"},
                                                         {ErrorCode::InvalidLaunch, "launch"},
-                                                        {ErrorCode::OutOfBounds, "bounds"}};
+                                                        {ErrorCode::OutOfBounds, "bounds"},
+                                                        {ErrorCode::Race, "race"},
+                                                        {ErrorCode::NotFinite, "not finite"}};
     const auto kind = kinds.find(error.code());
     const nb::object python_class = hooks().error_for(kind != kinds.end() ? kind->second : "");
     // A path in a message need not be UTF-8.
@@ -160,6 +163,7 @@ void define_core(nb::module_& core) {
         .def("read", &Module::read, nb::arg(), nb::arg().none())
         .def("write", &Module::write, nb::arg(), nb::arg().none(), nb::arg().none());
 
+    define_allowed_races(core);
     define_calls(core);
 }
 

@@ -98,7 +98,8 @@ void CodeFacts::add_fields(const Type& type, const std::string& path, std::size_
             add_fields(*type.element, detail::concat(path, "[", i, "]"), offset + i * type.element->size, fields);
         }
     } else if (type.kind == View) {
-        fields.push_back({paths_.emplace_back(path), offset, type.element->element_size});
+        fields.push_back({paths_.emplace_back(path), offset, type.element->element_size, false, type.element->is_const,
+                          floating_element_of(*type.element)});
         std::size_t next = offset + sizeof(void*);
         const auto add_number = [&](const char* name, std::size_t axis) {
             fields.push_back({paths_.emplace_back(detail::concat(path, name, "(", axis, ")")), next, 0});
@@ -121,8 +122,9 @@ void CodeFacts::add_fields(const Type& type, const std::string& path, std::size_
         }
     } else if (!path.empty() && type.kind != Float && type.kind != Bfloat && type.kind != Bytes) {
         // No field counts as a span, since each launch tells the ranges of the arrays that it was given.
-        fields.push_back(
-            {paths_.emplace_back(path), offset, type.kind == Pointer || type.kind == Span ? type.element_size : 0});
+        fields.push_back({paths_.emplace_back(path), offset,
+                          type.kind == Pointer || type.kind == Span ? type.element_size : 0, false, type.is_const,
+                          floating_element_of(type)});
     }
 }
 

@@ -72,8 +72,13 @@ public:
             const nb::gil_scoped_release release;
             detail::submit_launch(stream, kernel, config_, encoded_, fields_);
         }
-        // A framework's own synchronisation would not report what a checked kernel found.
+        // A framework's own synchronisation would not report what a checked kernel or a scan for NaNs found.
         arrays_.finish_launch(kernel.checked != nullptr);
+        if (detail::is_observed(detail::Watch::Nan | detail::Watch::Inf) && !arrays_.is_captured()) [[unlikely]] {
+            const nb::gil_scoped_release release;
+            const detail::IncidentalWaits incidental;
+            (stream.native_handle() != nullptr ? stream : arrays_.context().default_stream()).synchronize();
+        }
     }
 
 private:

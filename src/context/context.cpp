@@ -71,11 +71,12 @@ MemoryInfo Context::memory_info() const {
 }
 
 CUctx_st* Context::native_handle() const {
+    detail::note_other_code();
     return Access::state(*this).device->context();
 }
 
 bool Context::operator==(const Context& other) const {
-    return native_handle() == other.native_handle();
+    return detail::Access::state(*this).device->context() == detail::Access::state(other).device->context();
 }
 
 } // namespace cubind

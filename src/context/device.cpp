@@ -10,16 +10,22 @@ namespace cubind::detail {
 namespace {
 
 unsigned modes_of(std::string_view setting) {
+    constexpr auto known = std::to_array<std::pair<std::string_view, unsigned>>({{"sync", Watch::Sync},
+                                                                                 {"trace", Watch::Trace},
+                                                                                 {"races", Watch::Races},
+                                                                                 {"nan", Watch::Nan},
+                                                                                 {"inf", Watch::Inf},
+                                                                                 {"continue", Watch::Continue}});
     unsigned modes = 0;
     while (!setting.empty()) {
         const std::string_view mode = setting.substr(0, setting.find_first_of(", "));
         setting.remove_prefix(std::min(setting.size(), mode.size() + 1));
-        if (mode == "sync" || mode == "trace") {
-            modes |= mode == "sync" ? Watch::Sync : Watch::Trace;
-        } else if (mode == "continue") {
-            modes |= Watch::Continue;
+        if (const auto* found = std::ranges::find(known, mode, [](const auto& each) { return each.first; });
+            found != known.end()) {
+            modes |= found->second;
         } else if (!mode.empty()) {
-            fail(ErrorCode::InvalidArgument, "CUBIND_DEBUG has '", mode, "'; set it to sync, trace or sync,trace");
+            fail(ErrorCode::InvalidArgument, "CUBIND_DEBUG has '", mode,
+                 "'; set it to sync, trace, races, nan, inf or continue, or to several with commas between them");
         }
     }
     return modes;
@@ -27,18 +33,32 @@ unsigned modes_of(std::string_view setting) {
 
 } // namespace
 
+unsigned requested_debug_modes() {
+    return modes_of(environment("CUBIND_DEBUG"));
+}
+
+void start_debug_modes() {
+    unsigned modes = requested_debug_modes();
+    modes |= driver().is_fake ? Watch::Races : 0U;
+    watch_for_races((modes & Watch::Races) != 0);
+    process().watching = (process().watching & Watch::Fake) | modes;
+}
+
 bool Device::any_open(bool orphaned) {
     return process().devices.get().has_any([&](const Device& device) { return device.is_orphaned() == orphaned; });
 }
 
 Ref<Device> Device::open(int ordinal) {
+    if (!any_open(false)) {
+        process().has_other_code = false;
+    }
     return process().devices.get().find_or_add(
         [&](const Device& device) { return device.ordinal() == ordinal && !device.was_reset(); },
         [&] { return Ref<Device>(new Device(ordinal)); });
 }
 
 Device::Device(int ordinal) {
-    process().watching = (process().watching & Watch::Fake) | modes_of(environment("CUBIND_DEBUG"));
+    start_debug_modes();
     const Driver& cuda = driver();
     int count = 0;
     check(cuda.device_get_count(&count), "count the devices");

@@ -65,6 +65,11 @@ private:
     std::vector<std::uint64_t> peers_;
 };
 
+/// The `Watch` bits that `CUBIND_DEBUG` asks for. Throws `InvalidArgument`.
+[[nodiscard]] unsigned requested_debug_modes();
+/// Turns those on, and any others off. It loads the driver, and is done whenever a device is opened.
+void start_debug_modes();
+
 [[nodiscard]] int ordinal_of(CUcontext context);
 
 } // namespace cubind::detail

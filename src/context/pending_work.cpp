@@ -144,6 +144,7 @@ void PendingWork::collect() noexcept {
     }
     const std::lock_guard lock(mutex_);
     for (auto& [id, of_stream] : queued_) {
+        const IncidentalWaits incidental;
         while (!of_stream.empty() && driver_in_use().event_query(of_stream.front().checkpoint->event).ok()) {
             note_reached(*of_stream.front().checkpoint);
             reached.push_back(std::move(of_stream.front()));

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <utility>
 
@@ -10,6 +11,9 @@ namespace cubind::detail {
 Reports::~Reports() {
     for (const auto& [time, message] : messages_) {
         std::fprintf(stderr, "cubind: %s\n", message.c_str());
+    }
+    if (finding_) {
+        std::fprintf(stderr, "cubind: %s\n", finding_->what());
     }
     if (failure_) {
         std::fputs("cubind: a host function threw, and nothing waited for the device afterwards\n", stderr);
@@ -27,7 +31,34 @@ void Reports::remove(Reporter& reporter, bool is_readable) noexcept {
     std::erase(reporters_, &reporter);
     if (is_readable) {
         reporter.take_reports(messages_);
+        finding_ = finding_ ? finding_ : reporter.take_finding();
     }
+}
+
+void Reports::add_finding(const Error& finding) noexcept {
+    const std::lock_guard lock(mutex_);
+    has_had_reporter_ = true;
+    finding_ = finding_.value_or(finding);
+}
+
+bool Reports::has_finding() {
+    if (!has_had_reporter_.load(std::memory_order_relaxed)) {
+        return false;
+    }
+    const std::lock_guard lock(mutex_);
+    return finding_ || std::ranges::any_of(reporters_, &Reporter::has_finding);
+}
+
+std::optional<Error> Reports::take_finding() {
+    const std::lock_guard lock(mutex_);
+    return take_finding_locked();
+}
+
+std::optional<Error> Reports::take_finding_locked() {
+    for (Reporter* reporter : reporters_) {
+        finding_ = finding_ ? finding_ : reporter->take_finding();
+    }
+    return std::exchange(finding_, std::nullopt);
 }
 
 void Reports::add_failure(std::exception_ptr failure) noexcept {
@@ -42,6 +73,9 @@ void Reports::collect_and_throw() {
     const std::lock_guard lock(mutex_);
     if (failure_) {
         std::rethrow_exception(std::exchange(failure_, nullptr));
+    }
+    if (const std::optional<Error> finding = take_finding_locked()) {
+        throw Error(*finding);
     }
     for (Reporter* reporter : reporters_) {
         reporter->take_reports(messages_);

@@ -63,6 +63,19 @@ struct Access {
 
     static std::uint64_t graph_id(const GraphNode& node) noexcept { return node.graph_; }
     static std::size_t index(const GraphNode& node) noexcept { return node.index_; }
+
+    /// Under `CUBIND_DEBUG=nan`: how many of the nodes just before this one are its scans, and as many just after.
+    static std::size_t scans(const GraphNode& node) noexcept { return node.scans_; }
+    static GraphNode with_scans(GraphNode node, std::size_t count) noexcept {
+        node.scans_ = node.graph_ != 0 ? count : 0;
+        return node;
+    }
+    /// From an `{exec, node}`, one for the node with this index.
+    static Queue for_other_node(Queue queue, std::size_t index) noexcept {
+        queue.id_ = unique_id();
+        queue.node_.index_ = index;
+        return queue;
+    }
 };
 
 } // namespace cubind::detail

@@ -63,14 +63,6 @@ std::atomic<Process*>& slot_of_first_copy() {
     return slot != nullptr ? *slot : cubind_process_slot;
 }
 
-/// Shared state leads to the code of every copy that added to it, so `dlclose` must not unmap that.
-void keep_loaded(const void* address) {
-    if (Dl_info file{}; dladdr(address, &file) != 0) {
-        dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-        dlerror(); // The program itself cannot be opened by name, and is never unmapped.
-    }
-}
-
 ThreadState& own_thread_state() noexcept {
     static constinit thread_local ThreadState state;
     return state;
@@ -80,9 +72,17 @@ ThreadState& own_thread_state() noexcept {
 
 std::atomic<Process*> known_process{nullptr};
 
+void keep_loaded(const void* address) {
+    if (Dl_info file{}; dladdr(address, &file) != 0) {
+        dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+        dlerror(); // The program itself cannot be opened by name, and is never unmapped.
+    }
+}
+
 Process& find_process() noexcept {
     std::atomic<Process*>& slot = slot_of_first_copy();
     if (&slot != &cubind_process_slot) {
+        // Shared state leads to the code of every copy that added to it.
         keep_loaded(&slot);
         keep_loaded(&cubind_process_slot);
     }

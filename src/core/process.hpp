@@ -10,6 +10,7 @@
 namespace cubind::detail {
 
 struct AllocationIndex;
+struct AllowedRaces;
 struct CacheChoice;
 struct CaptureList;
 struct ContextState;
@@ -22,8 +23,10 @@ struct KernelIndex;
 class KnownMemory;
 class Object;
 struct PrintedLines;
+struct RaceWatch;
 template <class T>
 class Registry;
+class Scanner;
 class VariantWatch;
 
 /// Made on first use, by the file that defines `T`. It is never destroyed, since a handle in a static variable may
@@ -55,13 +58,17 @@ struct ThreadState {
     unsigned deferring = 0;
     Object* first_deferred = nullptr;
     bool in_host_function = false;
+    /// For `CUBIND_DEBUG=races`: see `IncidentalWaits` and `OwnCalls`, and how many contexts cubind has pushed.
+    bool has_incidental_waits = false;
+    bool makes_own_calls = false;
+    int pushed_contexts = 0;
     /// 0 until `this_thread_id` is called.
     std::uint64_t id = 0;
 };
 
 /// The bits of `Process::watching`: the modes of `CUBIND_DEBUG`, and whether objects of a fake driver may be alive.
 struct Watch {
-    enum : unsigned { Sync = 1, Trace = 2, Fake = 4, Continue = 8 };
+    enum : unsigned { Sync = 1, Trace = 2, Fake = 4, Continue = 8, Races = 16, Nan = 32, Inf = 64 };
 };
 
 /// All the state of the process. The first members are what every launch or release reads, and need no lock.
@@ -81,6 +88,8 @@ struct Process {
     std::atomic<bool> is_forked{false};
     /// Whether a kernel with no bound on its stack has been launched, which may explain a fault.
     std::atomic<bool> has_recursion{false};
+    /// Set by a sign that other code gives the driver work or waits for it, such as a request for a native handle.
+    std::atomic<bool> has_other_code{false};
     /// On its own cache line, since the members above hardly ever change.
     alignas(64) std::atomic<std::uint64_t> last_id{0};
 
@@ -104,6 +113,10 @@ struct Process {
     /// The kernels that the CUDA runtime loads in an instrumented program, and what has been said of them.
     Lazy<HostKernels> host_kernels;
     Lazy<PrintedLines> printed_lines;
+    /// For the modes of `CUBIND_DEBUG`. `allowed_races` is locked under the locks of `race_watch`.
+    Lazy<RaceWatch> race_watch;
+    Lazy<AllowedRaces> allowed_races;
+    Lazy<Registry<Scanner>> scanners;
 };
 
 [[gnu::visibility("hidden")]] extern std::atomic<Process*> known_process;
@@ -117,6 +130,9 @@ inline Process& process() noexcept {
 inline ThreadState& this_thread() noexcept {
     return process().thread();
 }
+
+/// Has `dlclose` leave the file that holds this address in memory.
+void keep_loaded(const void* address);
 
 /// Never 0, and never the same twice in a process.
 [[nodiscard]] inline std::uint64_t unique_id() noexcept {

@@ -36,6 +36,13 @@ public:
         return std::any_of(objects_.begin(), objects_.end(), [&](const T* object) { return matches(*object); });
     }
 
+    /// `visit` may be given an object whose destructor has begun.
+    template <class Visit>
+    void for_each(const Visit& visit) {
+        const std::lock_guard lock(mutex_);
+        std::for_each(objects_.begin(), objects_.end(), [&](T* object) { visit(*object); });
+    }
+
     void remove(T* object) noexcept {
         const std::lock_guard lock(mutex_);
         std::erase(objects_, object);

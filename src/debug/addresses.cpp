@@ -42,14 +42,6 @@ std::string_view flaw_of(const Device& device, std::uintptr_t address) {
                : "host memory, which this device cannot reach; use DeviceMemory or PinnedMemory";
 }
 
-/// Whether this is the second of two pointers like `begin, end`, and so may be just past its memory.
-bool may_be_end(const Call& call, std::size_t index) {
-    const std::span<const ParameterInfo> parameters = call.kernel.info().parameters;
-    return index > 0 && call.arguments[index].extent == Use::unbounded &&
-           parameters[index - 1].type == parameters[index].type && call.arguments[index - 1].start != 0 &&
-           call.arguments[index - 1].start <= call.arguments[index].start;
-}
-
 bool points_to_function(const ParameterInfo& parameter) {
     return parameter.id.is_pointer && parameter.id.name.ends_with(')');
 }
@@ -74,7 +66,7 @@ std::string flaw_of_argument(const Call& call, std::size_t index) {
         return {};
     }
     const std::string_view flaw = flaw_of(kernel.device(), argument.start);
-    if (!flaw.empty() && !(may_be_end(call, index) && flaw_of(kernel.device(), argument.start - 1).empty())) {
+    if (!flaw.empty() && !(call.may_be_end(index) && flaw_of(kernel.device(), argument.start - 1).empty())) {
         return concat(kernel.parameter_label(index), " points to ", flaw);
     }
     if (argument.extent != Use::unbounded && !flaw_of(kernel.device(), argument.start + argument.extent - 1).empty()) {
@@ -84,10 +76,14 @@ std::string flaw_of_argument(const Call& call, std::size_t index) {
 }
 
 class AddressChecker final : public Observer {
-    void before_submit(const Queue& queue, const Work& work) const override {
-        if (!work.is(Operation::Kind::Kernel) || Call(work).is_empty()) {
-            return;
+    GraphNode submit(const Queue& queue, const Work& work, const Rest& rest) const override {
+        if (work.is(Operation::Kind::Kernel) && !Call(work).is_empty()) {
+            check_arguments(queue, work);
         }
+        return rest.submit(queue, work);
+    }
+
+    static void check_arguments(const Queue& queue, const Work& work) {
         const ContextGuard guard(work.device);
         const Call call(work);
         for (std::size_t i = 0; i < std::min(call.arguments.size(), call.kernel.info().parameters.size()); ++i) {

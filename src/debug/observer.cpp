@@ -9,16 +9,18 @@ namespace {
 
 /// Prints a line for each piece of work.
 class Tracer final : public Observer {
-    void before_submit(const Queue& /*queue*/, const Work& /*work*/) const override { has_line = false; }
-
-    void after_submit(const Work& work) const override {
+    GraphNode submit(const Queue& queue, const Work& work, const Rest& rest) const override {
+        has_line = false;
+        const GraphNode node = rest.submit(queue, work);
         if (!has_line) {
             print("recorded", work.operation.describe(work));
         }
+        return node;
     }
 
-    void before_run(const StreamWork& work) const override {
+    void run(const StreamWork& work, const Rest& rest) const override {
         print(is_capturing(work.stream) ? "recorded" : name_of(work.stream), work.describe());
+        rest.run(work);
     }
 
     static std::string name_of(CUstream stream) {
@@ -41,63 +43,96 @@ class Tracer final : public Observer {
 
 /// Waits before and after each piece of work, so that a fault is thrown by the call that caused it.
 class Synchronizer final : public Observer {
-    void before_run(const StreamWork& work) const override {
-        if (!is_capturing(work.stream)) {
-            wait(work, "an earlier kernel faulted, before this work was queued");
+    void run(const StreamWork& work, const Rest& rest) const override {
+        if (is_capturing(work.stream)) {
+            rest.run(work);
+            return;
         }
-    }
-
-    void after_run(const StreamWork& work) const override {
-        if (!is_capturing(work.stream)) {
+        wait(work, "an earlier kernel faulted, before this work was queued");
+        try {
+            rest.run(work);
+        } catch (const Error&) {
+            // A quick fault can fail one of the calls that follow the work's own.
             wait(work, "this work faulted");
-            work.device.reports.throw_any();
+            throw;
         }
+        wait(work, "this work faulted");
+        work.device.reports.throw_any();
     }
 
     /// `culprit` ends the error message.
     static void wait(const StreamWork& work, std::string_view culprit) {
+        const IncidentalWaits incidental;
         if (const Status status = driver().stream_synchronize(work.stream); !status.ok()) {
             throw driver_error(status, work.describe(), culprit);
         }
     }
 };
 
-/// Calls a method of each mode that is on.
-template <class Method, class... Arguments>
-void notify(Method method, const Arguments&... arguments) {
+/// The first mode from `index` on that is on, or null. It leaves `index` just past that mode.
+const Observer* take_next_mode(std::size_t& index) {
     static constexpr Tracer tracer;
     static constexpr Synchronizer synchronizer;
-    const std::pair<bool, const Observer&> modes[] = {
-        {is_observed(Watch::Sync) || driver_in_use().is_fake, address_checker()},
-        {is_observed(Watch::Trace), tracer},
-        {is_observed(Watch::Sync), synchronizer}};
-    for (const auto& [is_on, observer] : modes) {
-        if (is_on) {
-            (observer.*method)(arguments...);
+    // Each runs around those below it.
+    const std::array<std::pair<bool, const Observer*>, 5> modes{
+        {{is_observed(Watch::Sync) || driver_in_use().is_fake, &address_checker()},
+         {is_observed(Watch::Trace), &tracer},
+         {is_observed(Watch::Sync), &synchronizer},
+         {is_observed(Watch::Races), &race_finder()},
+         {is_observed(Watch::Nan | Watch::Inf), &nan_finder()}}};
+    while (index < modes.size()) {
+        if (const auto [is_on, observer] = modes[index++]; is_on) {
+            return observer;
         }
     }
+    return nullptr;
 }
 
 } // namespace
 
-GraphNode submit_observed(const Queue& queue, const Work& work) {
-    notify(&Observer::before_submit, queue, work);
+GraphNode Rest::submit(const Queue& queue, const Work& work) const {
+    Rest rest = *this;
+    if (const Observer* mode = take_next_mode(rest.first_mode_)) {
+        return mode->submit(queue, work, rest);
+    }
     Sink* sink = Access::sink(queue);
-    const GraphNode node = sink != nullptr ? sink->take(work, queue) : submit_to_stream(Access::stream(queue), work);
-    notify(&Observer::after_submit, work);
-    return node;
+    return sink != nullptr ? sink->take(work, queue) : submit_to_stream(Access::stream(queue), work);
+}
+
+void Rest::run(const StreamWork& work) const {
+    Rest rest = *this;
+    if (const Observer* mode = take_next_mode(rest.first_mode_)) {
+        mode->run(work, rest);
+    } else {
+        (*queue_on_)(work.stream);
+    }
+}
+
+GraphNode submit_observed(const Queue& queue, const Work& work) {
+    return Rest().submit(queue, work);
 }
 
 void run_observed(const StreamWork& work, CallableRef<CUstream> queue_on) {
-    notify(&Observer::before_run, work);
-    try {
-        queue_on(work.stream);
-    } catch (const Error&) {
-        // A quick fault can fail one of the calls that follow the work's own.
-        notify(&Observer::after_run, work);
-        throw;
+    Rest(&queue_on).run(work);
+}
+
+void report_finding(const Error& finding) {
+    if (!is_observed(Watch::Continue)) {
+        throw Error(finding);
     }
-    notify(&Observer::after_run, work);
+    std::fputs(concat("cubind: ", finding.what(), "\n").c_str(), stderr);
+}
+
+void report_earlier_finding(const StreamWork& work) {
+    if (!work.device.reports.has_finding()) {
+        return;
+    }
+    // Otherwise the kernels that are queued would pass a NaN on, and be reported next.
+    const IncidentalWaits incidental;
+    check(driver().stream_synchronize(work.stream), "finish a stream's work");
+    if (const std::optional<Error> finding = work.device.reports.take_finding()) {
+        report_finding(*finding);
+    }
 }
 
 } // namespace cubind::detail

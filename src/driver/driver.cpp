@@ -200,6 +200,7 @@ bool check_done(Status status, std::string_view action) {
 
 void* driver_function(const char* name, int version) {
     const detail::Driver& table = detail::driver();
+    detail::note_other_code();
     void* function = detail::find_entry(table, name, version);
     if (function == nullptr) {
         detail::fail(ErrorCode::Unsupported, "the driver, for CUDA ", detail::cuda_version_text(table.version),

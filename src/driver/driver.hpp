@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/process.hpp"
+#include "core/race_hints.hpp"
 #include "core/text.hpp"
 #include "driver/entries.hpp"
 
@@ -48,6 +48,8 @@ struct Driver {
     PFN_cuGetProcAddress_v12000 get_proc_address = nullptr;
     int version = 0;
     bool is_fake = false;
+    /// Whether `CUBIND_DEBUG=races` has put its own functions in it.
+    bool is_watched = false;
 };
 
 const Driver& load_driver();

@@ -54,6 +54,7 @@
     X(stream_synchronize, cuStreamSynchronize, 2000)                         \
     X(stream_query, cuStreamQuery, 2000)                                     \
     X(stream_get_id, cuStreamGetId, 12000)                                   \
+    X(stream_get_flags, cuStreamGetFlags, 5050)                              \
     X(stream_get_ctx, cuStreamGetCtx, 9020)                                  \
     X(stream_wait_event, cuStreamWaitEvent, 3020)                            \
     X(stream_begin_capture, cuStreamBeginCapture, 10010)                     \

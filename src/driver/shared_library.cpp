@@ -27,4 +27,13 @@ void* SharedLibrary::address(const char* symbol) const {
     return found;
 }
 
+std::filesystem::path toolkit_root() {
+    for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+        if (std::string root = environment(variable); !root.empty()) {
+            return root;
+        }
+    }
+    return "/usr/local/cuda";
+}
+
 } // namespace cubind::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,5 +26,8 @@ private:
     std::string remedy_;
     void* handle_ = nullptr;
 };
+
+/// Where the environment says that the toolkit is, or else its usual place.
+[[nodiscard]] std::filesystem::path toolkit_root();
 
 } // namespace cubind::detail

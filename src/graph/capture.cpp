@@ -34,6 +34,14 @@ void set_frontier(CUstream stream, std::span<CUgraphNode> nodes) {
           "add nodes to a capture");
 }
 
+/// For work that has no node handle: notes that it ends at the stream's last node.
+void place_footprints(std::span<PlacedFootprint> footprints, CUstream stream) {
+    for (PlacedFootprint& each : footprints) {
+        const std::span<const CUgraphNode> last = capture_info(stream).frontier;
+        each.node = last.size() == 1 ? last[0] : nullptr;
+    }
+}
+
 } // namespace
 
 Capture::Capture(ContextState& context, const StreamRef& stream, CaptureMode mode, std::uint64_t its_series)
@@ -81,14 +89,19 @@ GraphNode Capture::take_on(CUstream stream, const Work& work) {
     work.check_devices(graph_->device());
     const ContextGuard guard(work.device);
     Lock held = lock();
+    const std::size_t known = graph_->kept.footprints().size();
     if (work.is(Operation::Kind::Foreign)) {
         keep_for(work, graph_->kept);
+        const std::size_t end = graph_->kept.footprints().size();
         held.unlock(); // A user's callback may wait for threads that add to the capture.
         work.operation.run_on(stream, work);
+        held.lock();
+        place_footprints(graph_->kept.footprints().subspan(known, end - known), stream);
         return {};
     }
     if (!work.operation.capture_on(stream, work)) {
         keep_for(work, graph_->kept);
+        place_footprints(graph_->kept.footprints().subspan(known), stream);
         return {};
     }
     // Straight after the work, the stream's only dependency is that work's node.
@@ -109,8 +122,10 @@ void Capture::splice(const AddNodes& add_nodes) {
     const ContextGuard guard(graph_->device());
     const Lock held = lock();
     const CaptureInfo info = active_capture(native_, "record more work");
+    const std::size_t known = graph_->kept.footprints().size();
     std::vector<CUgraphNode> last = add_nodes(*graph_, info.graph, info.frontier);
     set_frontier(native_, last);
+    place_footprints(graph_->kept.footprints().subspan(known), native_);
 }
 
 Ref<GraphState> Capture::finish() {

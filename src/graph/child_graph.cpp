@@ -1,5 +1,6 @@
 #include "graph/child_graph.hpp"
 
+#include "debug/graph_footprints.hpp"
 #include "driver/topology.hpp"
 #include "graph/capture.hpp"
 #include "work/inside_callback.hpp"
@@ -47,6 +48,7 @@ Work ChildGraphWork::work() const noexcept {
 CapturedForeign::CapturedForeign(Ref<GraphState> captured) : graph(std::move(captured)) {
     const ContextGuard guard(graph->device());
     CUgraph native = graph->native->handle;
+    check_for_races(*graph);
     graph->kept = graph->all_kept();
     types = node_types(native);
     fixed_traits = node_count(native) << 32U | types;
@@ -71,7 +73,7 @@ CapturedForeign capture_foreign(const Work& work, const StreamRef& stream, std::
     const InsideCallback inside;
     Capture capture(*Access::context(stream), stream, CaptureMode::ThreadLocal, series);
     const ContextGuard guard(work.device);
-    work.operation.run_on(stream.native_handle(), work);
+    work.operation.run_on(Access::native(stream), work);
     capture.kept().add(work.resource);
     CapturedForeign captured(capture.finish());
     captured.graph->action = work.action();

@@ -79,6 +79,9 @@ ExecState::ExecState(const GraphState& graph, GraphOwner owner)
     if (is_observed(Watch::Sync | Watch::Trace)) {
         locator_ = std::make_unique<FaultLocator>(*context_, source_->handle, owner);
     }
+    if (is_observed(Watch::Races)) {
+        footprints_ = std::make_unique<GraphFootprints>(GraphFootprints::of(graph));
+    }
     FaultLocator::ProgressFills fills(locator(), graph.native->handle, graph.native->bodies, owner);
     native_ = instantiate(graph);
     fills.commit();
@@ -105,7 +108,7 @@ void ExecState::launch(CUgraphExec exec, const StreamRef& stream, bool lazily) {
         lazily = false;
     }
     retirement_.collect();
-    const auto queue_launch = [&] {
+    const auto queue_launch = [&](CUstream /*native_stream*/) {
         const Status status = driver().graph_launch(exec, native_stream);
         if (!status.ok()) {
             check_foreign_stream(device(), native_stream);
@@ -117,16 +120,17 @@ void ExecState::launch(CUgraphExec exec, const StreamRef& stream, bool lazily) {
             retirement_.note_launch(native_stream);
         }
     };
-    const auto run = [&](CUstream /*on*/) { memory_.launch(device(), stream, kept_, nodes_, queue_launch); };
-    if (is_observed()) [[unlikely]] {
+    memory_.launch(device(), stream, kept_, nodes_, [&] {
+        if (!is_observed()) [[likely]] {
+            queue_launch(native_stream);
+            return;
+        }
         if (locator_) {
             locator_->restart();
         }
         const auto describe = [&] { return locator_ ? locator_->describe_launch() : "launch a graph"; };
-        run_observed({device(), native_stream, describe}, run);
-    } else {
-        run(native_stream);
-    }
+        run_observed({device(), native_stream, describe, nullptr, footprints()}, queue_launch);
+    });
 }
 
 GraphNode ExecState::take(const Work& work, const Queue& queue) {
@@ -155,6 +159,9 @@ GraphNode ExecState::take(const Work& work, const Queue& queue) {
     }
     state.updated_by = Access::id(queue);
     state.kept.swap(kept);
+    if (footprints_) [[unlikely]] {
+        footprints_->replace(state.native, state.kept);
+    }
     if (!state.kept.has_plain_memory_of(kept)) {
         memory_.forget();
     }
@@ -175,6 +182,8 @@ std::optional<std::string_view> ExecState::try_update(const GraphState& graph) {
     }
     KeepAlive kept = graph.all_kept();
     const ContextGuard guard(device());
+    // It is read before the progress fills are in the graph.
+    auto footprints = footprints_ ? std::optional(GraphFootprints::of(graph)) : std::nullopt;
     FaultLocator::ProgressFills fills(locator(), graph.native->handle, graph.native->bodies, GraphOwner::User);
     CUgraphExecUpdateResultInfo info{};
     const Status status = driver().exec_update(native_, graph.native->handle, &info);
@@ -188,6 +197,9 @@ std::optional<std::string_view> ExecState::try_update(const GraphState& graph) {
         retirement_.retire(node.kept, kept);
     }
     replace_kept(kept);
+    if (footprints) {
+        footprints_->take_work_of(*footprints);
+    }
     retirement_.collect();
     return std::nullopt;
 }
@@ -199,6 +211,9 @@ bool ExecState::has_options_of(const GraphState& graph) const noexcept {
 
 void ExecState::replace_kept(KeepAlive& kept) {
     kept_.swap(kept);
+    if (footprints_) [[unlikely]] {
+        footprints_->replace_unplaced(kept_);
+    }
     memory_.forget();
     retirement_.retire(kept, kept_);
 }

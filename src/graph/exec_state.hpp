@@ -1,6 +1,7 @@
 #pragma once
 
 #include "debug/fault_locator.hpp"
+#include "debug/graph_footprints.hpp"
 #include "graph/graph_state.hpp"
 #include "graph/retirement.hpp"
 #include "work/launched_memory.hpp"
@@ -24,6 +25,8 @@ public:
     [[nodiscard]] CUgraphExec native() const noexcept { return native_; }
     /// Null unless this was made under `CUBIND_DEBUG`.
     [[nodiscard]] FaultLocator* locator() const noexcept { return locator_.get(); }
+    /// Null unless this was made under `CUBIND_DEBUG=races`.
+    [[nodiscard]] GraphFootprints* footprints() const noexcept { return footprints_.get(); }
 
     void launch(const StreamRef& stream) { launch(native_, stream, false); }
     /// `exec` is this executable, or a second one of the same work that is only ever launched on this stream. For
@@ -58,6 +61,7 @@ private:
     Retirement retirement_;
     LaunchedMemory memory_;
     std::unique_ptr<FaultLocator> locator_;
+    std::unique_ptr<GraphFootprints> footprints_;
     CUgraphExec native_ = nullptr;
 };
 

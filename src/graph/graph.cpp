@@ -77,6 +77,8 @@ ChildGraphNode Graph::add_child_graph_node(Dependencies dependencies, const Grap
         detail::fail(ErrorCode::Unsupported, "a graph with repeat_while or when cannot be a child graph");
     }
 
+    detail::check_for_races(original);
+
     auto clone = detail::make_ref<detail::GraphState>(parent.context(), detail::GraphState::Origin::Supplied);
     clone->native = detail::make_ref<detail::NativeGraph>(*parent.native, nullptr);
     clone->native->code = original.native->code;

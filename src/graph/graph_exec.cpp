@@ -10,6 +10,9 @@ void set_node_enabled(detail::ExecState& exec, const GraphNode& node, bool enabl
     const detail::ContextGuard guard(exec.device());
     detail::check(detail::driver().exec_node_set_enabled(exec.native(), exec.resolve(node), enabled ? 1 : 0),
                   enabled ? "enable" : "disable", " a node, which must be a kernel, memcpy or memset one");
+    if (detail::GraphFootprints* footprints = exec.footprints()) {
+        footprints->enable(exec.resolve(node), enabled);
+    }
 }
 
 } // namespace

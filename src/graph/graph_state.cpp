@@ -57,7 +57,7 @@ std::size_t GraphState::open_queue(const Dependencies& dependencies) {
     std::vector<CUgraphNode> resolved;
     resolved.reserve(dependencies.size());
     for (std::size_t i = 0; i < dependencies.size(); ++i) {
-        CUgraphNode node = nodes[node_index(dependencies[i], id, nodes.size())].native;
+        CUgraphNode node = nodes[node_index(dependencies[i], id, nodes.size()) + Access::scans(dependencies[i])].native;
         // The driver refuses a node that is named twice.
         if (std::find(resolved.begin(), resolved.end(), node) == resolved.end()) {
             resolved.push_back(node);

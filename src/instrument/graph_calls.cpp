@@ -2,26 +2,30 @@
 
 #include "instrument/host_launch.hpp"
 #include "instrument/wrap.hpp"
+#include "work/observed.hpp"
 
 namespace cubind::detail {
 namespace {
 
 /// Calls `set` with the parameters of the instrumented copy, or else `plain`. `Parameters` is either of the runtime's
-/// structs for a kernel's node.
+/// structs for a kernel's node. `node` is null for that of an executable.
 template <class Parameters>
-cudaError_t set_node(const Parameters* given, CUgraph graph,
+cudaError_t set_node(const Parameters* given, CUgraph graph, CUgraphNode node,
                      const std::function<Status(const CUDA_KERNEL_NODE_PARAMS&)>& set,
                      const std::function<cudaError_t()>& plain) {
     if (given == nullptr) {
         return plain();
     }
     LaunchTaker taker(
-        [&](const Work& /*work*/, CUfunction copy, void** values) {
+        [&](const Work& work, CUfunction copy, void** values) {
             const dim3 grid = given->gridDim;
             const dim3 block = given->blockDim;
             check(set({copy, grid.x, grid.y, grid.z, block.x, block.y, block.z, given->sharedMemBytes, values, nullptr,
                        nullptr, nullptr}),
                   "give it to a node");
+            if (node != nullptr && work.footprint != nullptr) {
+                note_foreign_node(node, *work.footprint);
+            }
         },
         graph);
     return submit_or({given->func, config_of(given->gridDim, given->blockDim, given->sharedMemBytes),
@@ -36,14 +40,14 @@ cudaError_t set_in_graph(cudaGraph_t graph, cudaGraphNode_t node, const Paramete
         return runtime_only_entry<PFN_cuGraphKernelNodeSetParams_v12000>("cuGraphKernelNodeSetParams", 12000)(node,
                                                                                                               &copy);
     };
-    return set_node(given, graph, set, plain);
+    return set_node(given, graph, node, set, plain);
 }
 
 template <class Parameters>
 cudaError_t set_in_exec(cudaGraphExec_t exec, cudaGraphNode_t node, const Parameters* given,
                         const std::function<cudaError_t()>& plain) {
     const auto set = [&](const auto& copy) { return driver().exec_kernel_node_set_params(exec, node, &copy); };
-    return set_node(given, nullptr, set, plain);
+    return set_node(given, nullptr, nullptr, set, plain);
 }
 
 /// The runtime adds the node, with its edges and its own errors, and the copy then takes the kernel's place.

@@ -40,6 +40,7 @@ public:
     /// Launches do not ask.
     [[nodiscard]] ContextState& context() const noexcept override { std::terminate(); }
     [[nodiscard]] CUgraph native_graph() const noexcept override { return graph_; }
+    [[nodiscard]] bool is_for_one_launch() const noexcept override { return true; }
 
 private:
     Take take_;

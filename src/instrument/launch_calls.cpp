@@ -73,6 +73,7 @@ cudaError_t launch_with_attributes(Real real, CUstream default_stream, const cud
         };
         const std::string action = is_observed() ? work.operation.describe(work) : "";
         ForeignOperation operation(action, "", queue_on, ForeignOperation::Key::CallSite);
+        operation.launch = &work;
         submit_to_stream(stream, {operation, work.device, work.arguments, work.resource});
     });
     return submit_or(launch, with_all_attributes.queue(), std::cref(plain));

@@ -1,9 +1,11 @@
-// The calls after which some work is known to be done. Its reports come before the program uses the results.
+// The calls after which some work is known to be done. Its reports come before the program uses the results. The
+// calls that create a stream are here too, since that is where looking for races begins.
 
 #include "check/known_memory.hpp"
 #include "instrument/host_kernels.hpp"
 #include "instrument/reporting.hpp"
 #include "instrument/wrap.hpp"
+#include "work/observed.hpp"
 
 namespace cubind::detail {
 namespace {
@@ -28,7 +30,25 @@ cudaError_t reset_device(Real real) {
     return real();
 }
 
+/// `CUBIND_DEBUG=races` has to see the copies that come before the first launch. A race needs a second stream.
+cudaError_t then_watch(cudaError_t status) noexcept {
+    try {
+        if (status == cudaSuccess && !is_observed(Watch::Races) && (requested_debug_modes() & Watch::Races) != 0) {
+            start_debug_modes();
+        }
+    } catch (const Error& error) {
+        report(error.what());
+    }
+    return status;
+}
+
 } // namespace
+
+CUBIND_WRAP(CUBIND_ALWAYS, cudaStreamCreate, (cudaStream_t * stream), then_watch(real(stream)))
+CUBIND_WRAP(CUBIND_ALWAYS, cudaStreamCreateWithFlags, (cudaStream_t * stream, unsigned flags),
+            then_watch(real(stream, flags)))
+CUBIND_WRAP(CUBIND_ALWAYS, cudaStreamCreateWithPriority, (cudaStream_t * stream, unsigned flags, int priority),
+            then_watch(real(stream, flags, priority)))
 
 CUBIND_WRAP(CUBIND_ALWAYS, cudaDeviceSynchronize, (), then_report(real()))
 CUBIND_WRAP(CUBIND_IF_PRESENT, cudaThreadSynchronize, (), then_report(real()))

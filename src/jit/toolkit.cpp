@@ -25,15 +25,6 @@ void add_reachable(const fs::path& file, const std::vector<fs::path>& folders, s
 
 } // namespace
 
-fs::path toolkit_root() {
-    for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-        if (std::string root = environment(variable); !root.empty()) {
-            return root;
-        }
-    }
-    return "/usr/local/cuda";
-}
-
 bool is_toolkit_folder(const fs::path& folder) {
     std::error_code ignored;
     return fs::exists(folder / "cuda_fp16.h", ignored) || fs::exists(folder / "cuda/std/version", ignored);

@@ -1,14 +1,12 @@
 #pragma once
 
+#include "driver/shared_library.hpp"
 #include "jit/files.hpp"
 
 #include <set>
 #include <vector>
 
 namespace cubind::detail {
-
-/// Where the environment says that the toolkit is, or else its usual place.
-[[nodiscard]] fs::path toolkit_root();
 
 /// Whether a folder holds NVIDIA's headers.
 [[nodiscard]] bool is_toolkit_folder(const fs::path& folder);

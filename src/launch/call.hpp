@@ -21,12 +21,31 @@ namespace cubind::detail {
     return config;
 }
 
+/// The grid and the block as the kernel sees them.
+[[nodiscard]] inline LaunchNumbers launch_numbers(const LaunchConfig& config, const std::optional<DeclaredShape>& shape,
+                                                  std::span<const Argument> arguments) noexcept {
+    const Dim3 cluster = shape ? shape->cluster : Dim3{};
+    const Dim3 block = shape ? shape->block : config.block;
+    return {{config.grid.x * cluster.x, config.grid.y * cluster.y, config.grid.z * cluster.z},
+            {block.x, block.y, block.z},
+            config.shared_bytes,
+            arguments};
+}
+
 /// Work whose operation is known to be a kernel.
 struct Call {
     explicit Call(const Work& work) noexcept
         : kernel(static_cast<Kernel&>(work.operation)), config(work.config), arguments(work.arguments) {}
 
     [[nodiscard]] bool is_empty() const noexcept { return detail::is_empty(config); }
+
+    /// Whether this is the second of two raw pointers like `begin, end`, and so may be just past its memory.
+    [[nodiscard]] bool may_be_end(std::size_t index) const noexcept {
+        const std::span<const ParameterInfo> parameters = kernel.info().parameters;
+        return index > 0 && arguments[index].extent == Use::unbounded &&
+               parameters[index - 1].type == parameters[index].type && arguments[index - 1].start != 0 &&
+               arguments[index - 1].start <= arguments[index].start;
+    }
 
     Kernel& kernel;
     const LaunchConfig& config;

@@ -50,8 +50,7 @@ std::string bytes_text(const void* value, std::size_t size) {
 }
 
 std::string pointer_text(const void* value) {
-    const auto address = read_value<std::uintptr_t>(value);
-    return address != 0 ? "0x" + number_text(address, 16) : "nullptr";
+    return address_text(read_value<std::uintptr_t>(value));
 }
 
 std::string value_text(const ParameterInfo& parameter, const void* value) {
@@ -92,16 +91,40 @@ std::string argument_text(const ParameterInfo& parameter, const void* value) {
     return concat(parameter.name, parameter.name.empty() ? "" : " = ", value_text(parameter, value));
 }
 
-std::string Kernel::describe(const Work& work) const {
-    std::vector<std::string> arguments;
-    for (std::size_t i = 0; i < std::min(work.arguments.size(), info_.parameters.size()); ++i) {
-        const Argument& argument = work.arguments[i];
-        const bool has_size =
-            info_.parameters[i].id.is_pointer && argument.start != 0 && argument.extent != Use::unbounded;
-        arguments.push_back(concat(argument_text(info_.parameters[i], argument.address),
-                                   has_size ? concat(" [", argument.extent, " bytes]") : ""));
+std::string launch_text(std::string_view label, std::span<const ParameterInfo> parameters, const LaunchConfig& config,
+                        std::span<const Argument> arguments) {
+    std::vector<std::string> texts;
+    for (std::size_t i = 0; i < std::min(arguments.size(), parameters.size()); ++i) {
+        const Argument& argument = arguments[i];
+        const bool has_size = parameters[i].id.is_pointer && argument.start != 0 && argument.extent != Use::unbounded;
+        texts.push_back(concat(argument_text(parameters[i], argument.address),
+                               has_size ? concat(" [", argument.extent, " bytes]") : ""));
     }
-    return concat(action(work), config_text(work.config), "(", join(arguments), ")");
+    return concat("launch ", label, config_text(config), "(", join(texts), ")");
+}
+
+std::string name_at(std::span<const ParameterInfo> parameters, std::size_t index, std::size_t offset) {
+    const ParameterInfo& parameter = parameters[index];
+    const std::string name = parameter.name.empty() ? concat("parameter_", index + 1) : std::string(parameter.name);
+    for (const FieldInfo& field : parameter.fields) {
+        if (offset == field.offset || (field.is_span && offset == field.offset + sizeof(void*))) {
+            return concat(name, field.path, offset == field.offset ? "" : ".size()");
+        }
+    }
+    if (parameter.element_size != 0 && offset != 0) {
+        return name + ".size()";
+    }
+    return offset == 0 && (parameter.size <= sizeof(void*) || parameter.element_size != 0)
+               ? name
+               : concat(name, " (at byte ", offset, ")");
+}
+
+std::string address_text(std::uintptr_t address) {
+    return address != 0 ? "0x" + number_text(address, 16) : "nullptr";
+}
+
+std::string Kernel::describe(const Work& work) const {
+    return launch_text(label(), info_.parameters, work.config, work.arguments);
 }
 
 } // namespace cubind::detail

@@ -10,4 +10,14 @@ namespace cubind::detail {
 /// "alpha = 2.5", from the bytes of the argument. A struct or an enum is shown as its first bytes.
 [[nodiscard]] std::string argument_text(const ParameterInfo& parameter, const void* value);
 
+/// "launch ops::scale<<<4, 128>>>(values = 0x7f3a00000000 [2000 bytes], alpha = 2.5)".
+[[nodiscard]] std::string launch_text(std::string_view label, std::span<const ParameterInfo> parameters,
+                                      const LaunchConfig& config, std::span<const Argument> arguments);
+
+/// What stands at an offset into a parameter: "count", "params.rows" or "values.size()".
+[[nodiscard]] std::string name_at(std::span<const ParameterInfo> parameters, std::size_t index, std::size_t offset);
+
+/// "0x7f3a00000000" or "nullptr".
+[[nodiscard]] std::string address_text(std::uintptr_t address);
+
 } // namespace cubind::detail

@@ -51,7 +51,7 @@ inline GraphNode submit_launch(const Queue& queue, Kernel& kernel, const LaunchC
         return submit_as_work(queue, kernel, config, arguments, fields);
     }
 
-    CUstream stream = given.native_handle();
+    CUstream stream = Access::native(given);
     if (has_options(config) || is_empty(config) || kernel.declared_shape()) [[unlikely]] {
         kernel.run_on(stream, launch_of(kernel, with_fitting_options(config, kernel), arguments));
     } else if (const Status status = driver().launch_kernel(

@@ -77,15 +77,7 @@ void check_texels(const Kernel& kernel, std::size_t parameter, const Allocation&
             check_texels(kernel, i, *arguments[i].owner, parameters[i].texel_uses);
         }
     }
-    LaunchNumbers launch{{config.grid.x, config.grid.y, config.grid.z},
-                         {config.block.x, config.block.y, config.block.z},
-                         config.shared_bytes,
-                         arguments};
-    if (const std::optional<DeclaredShape>& shape = kernel.launched->declared_shape()) {
-        launch.grid = {config.grid.x * shape->cluster.x, config.grid.y * shape->cluster.y,
-                       config.grid.z * shape->cluster.z};
-        launch.block = {shape->block.x, shape->block.y, shape->block.z};
-    }
+    const LaunchNumbers launch = launch_numbers(config, kernel.launched->declared_shape(), arguments);
     const auto [overrun, depends_on_addresses] = kernel.lengths().check(launch, fields);
     if (overrun) {
         fail(ErrorCode::OutOfBounds, "cannot launch ", kernel.label(), config_text(config), ": ",

@@ -131,6 +131,7 @@ GraphNode ConvolutionPlan::run_fused(MemoryRef<const float> input, MemoryRef<con
     };
     detail::ForeignOperation operation("call ConvolutionPlan::run", {key.data(), key.size()}, queue_on);
     operation.allow_deferring(queue_on);
+    operation.result_type = DType::F32;
     const std::array<detail::Argument, 5> uses{input, weights, bias, residual, output};
     // A graph keeps the plan, since cuDNN may have built the captured kernels for it alone.
     return detail::submit(queue, {operation, *state.context->device, uses, &state});

@@ -135,6 +135,7 @@ GraphNode gemm(const Context& context, DType dtype, const libraries::BasicGemm<d
     };
     ForeignOperation operation("call libraries::gemm", {key.data(), key.size()}, queue_on);
     operation.allow_deferring(queue_on);
+    operation.result_type = dtype;
     cubind_prepare_cublas(state); // Before any lock is taken, since it is slow.
     const std::array<Argument, 4> operands{a, b, c, bias};
     return submit(queue, {operation, *state.device, operands, &state});

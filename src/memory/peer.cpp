@@ -36,8 +36,8 @@ void copy_between_contexts(Device& device, const Region& destination, const Regi
     const std::string action =
         concat("copy ", source.bytes(), " bytes from device ", from.device().ordinal, " to ", to.device().ordinal);
     const auto queue_on = [&](CUstream on) {
-        check(driver().memcpy_peer_async(destination.address, to.native_handle(), source.address, from.native_handle(),
-                                         source.bytes(), on),
+        check(driver().memcpy_peer_async(destination.address, Access::state(to).device->context(), source.address,
+                                         Access::state(from).device->context(), source.bytes(), on),
               action);
     };
     ForeignOperation operation(action, {}, queue_on);
@@ -58,7 +58,7 @@ GraphNode copy_peer(const Region& destination, const Region& source, const Queue
     if (!has_effect(destination, source)) {
         return submit_nothing(queue);
     }
-    const bool is_null_stream = Access::sink(queue) == nullptr && Access::stream(queue).native_handle() == nullptr;
+    const bool is_null_stream = Access::sink(queue) == nullptr && Access::native(Access::stream(queue)) == nullptr;
     const Context context = is_null_stream ? context_of(destination, queue) : context_for(queue);
     Device& device = *Access::state(context).device;
     const ContextGuard guard(device);

@@ -10,7 +10,7 @@ void prefetch(const Region& memory, bool to_host, const StreamRef& stream) {
     if (memory.bytes() == 0) {
         return;
     }
-    const Context context = stream.native_handle() != nullptr ? stream.context() : context_of(memory, stream);
+    const Context context = Access::native(stream) != nullptr ? stream.context() : context_of(memory, stream);
     Device& device = *Access::state(context).device;
     CUstream native = stream_on(device, stream);
     const ContextGuard guard(device);

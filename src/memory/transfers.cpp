@@ -60,8 +60,6 @@ public:
     }
 
 private:
-    static bool is_pitched(const Work& work) noexcept { return work.arguments.size() > 3; }
-
     static void run_with_types(CUstream stream, const Work& work) {
         const CUDA_MEMCPY3D copy = parameters(work);
         check_transfer(driver().memcpy_3d_async(&copy, stream), work, stream);

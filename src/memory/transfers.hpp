@@ -28,6 +28,10 @@ struct RowLayout {
 /// four bits of its fixed traits are a `copy_route`, which only pitched and recorded work needs.
 [[nodiscard]] Operation& copy_operation() noexcept;
 
+[[nodiscard]] inline bool is_pitched(const Work& copy) noexcept {
+    return copy.arguments.size() > 3;
+}
+
 /// A value of 1, 2 or 4 bytes that a fill repeats.
 struct FillPattern {
     unsigned value = 0;

@@ -46,6 +46,7 @@ Kernel::~Kernel() {
         can_overlap = facts_.waits_first && own_name_.empty() && !launched->launches_kernels();
         launched->can_overlap = can_overlap;
         launched->uses_variables = facts_.uses_variables;
+        launched->original = this;
         lengths_ = std::make_unique<LengthCheck>(facts_, info_.parameters);
         passed_launches_ = std::make_unique<PassedLaunches>(*lengths_);
         has_facts_.store(true, std::memory_order_release);

@@ -13,6 +13,8 @@
 namespace cubind::detail {
 
 class CheckedKernel;
+class FloatOutputs;
+class KernelNotes;
 
 [[nodiscard]] inline std::uint64_t volume(const Dim3& size) noexcept {
     return std::uint64_t{size.x} * size.y * size.z;
@@ -103,6 +105,16 @@ public:
     bool can_overlap = false;
     /// From its facts, which an instrumented copy shares.
     bool uses_variables = true;
+    /// For an instrumented copy, the kernel that it is a copy of. It is set with that one's facts.
+    Kernel* original = this;
+
+    /// What the modes of `CUBIND_DEBUG` work out on first use.
+    struct Debugging {
+        std::once_flag has_notes;
+        std::shared_ptr<const KernelNotes> notes;
+        std::once_flag has_float_outputs;
+        std::shared_ptr<const FloatOutputs> float_outputs;
+    } debugging;
 
 private:
     CUfunction prepare_slowly(std::size_t shared_bytes);

@@ -106,6 +106,17 @@ Capture* Recorder::open_capture() {
     return {};
 }
 
+std::optional<Work> Recorder::replaceable_work() {
+    const bool ends_with_body = !log.bodies().empty() && log.bodies().back().end == log.size();
+    return state_ == State::Logging && log.size() != 0 && !ends_with_body ? std::optional(log.work(log.size() - 1))
+                                                                          : std::nullopt;
+}
+
+void Recorder::replace_last(const Work& work) {
+    log.truncate(log.size() - 1);
+    log_work(work);
+}
+
 void Recorder::aim_for_graph() {
     if (!std::exchange(is_for_stream_, false)) {
         return;

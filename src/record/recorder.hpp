@@ -41,6 +41,9 @@ public:
     void take_conditional(const Condition& condition, CaptureCallback body);
     [[nodiscard]] StreamRef stream();
     [[nodiscard]] ContextState& context() const noexcept override { return context_; }
+    [[nodiscard]] std::uint64_t series() const noexcept override { return series_; }
+    [[nodiscard]] std::optional<Work> replaceable_work() override;
+    void replace_last(const Work& work) override;
 
     WorkLog log;
     KeepAlive kept;

@@ -65,6 +65,7 @@ Event Event::adopt(const Context& context, CUevent_st* native) {
     if (native == nullptr) {
         detail::fail(ErrorCode::InvalidArgument, "cannot adopt a null event");
     }
+    detail::note_other_code();
     return Event(detail::make_ref<detail::EventState>(*Access::state(context).device, native));
 }
 
@@ -84,7 +85,7 @@ void Event::synchronize() const {
     detail::refuse_if_yet_to_run(Access::state(*this));
     detail::Device& device = *Access::state(*this).device;
     const detail::ContextGuard guard(device);
-    detail::check(detail::driver().event_synchronize(native_handle()), "wait for an event");
+    detail::check(detail::driver().event_synchronize(Access::state(*this).native), "wait for an event");
     device.reports.throw_any();
 }
 
@@ -115,6 +116,7 @@ float Event::milliseconds_since(const Event& start) const {
 }
 
 CUevent_st* Event::native_handle() const {
+    detail::note_other_code();
     return Access::state(*this).native;
 }
 

@@ -99,6 +99,11 @@ Context StreamRef::context() const {
     return Context::create(context != nullptr ? detail::ordinal_of(context) : 0);
 }
 
+CUstream_st* StreamRef::native_handle() const noexcept {
+    detail::note_other_code();
+    return native_;
+}
+
 void StreamRef::synchronize() const {
     const detail::OnStream stream(*this);
     stream.refuse_if_captured("synchronise the capturing stream");

@@ -18,6 +18,7 @@ _cubind_add_group(cubind_standin standin
     standin/memory.cpp
     standin/modules.cpp
     standin/resources.cpp
+    standin/scan.cpp
     standin/streams.cpp
     standin/world.cpp)
 target_include_directories(cubind_standin PUBLIC . PRIVATE .. ../..)

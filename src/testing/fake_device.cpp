@@ -106,6 +106,7 @@ FakeDevice::FakeDevice(const FakeOptions& options) : state_(std::make_unique<Sta
                     .finishes_at_once = true});
     detail::substitute_driver(standin::cubind_standin_get_proc_address);
     detail::process().watching |= detail::Watch::Fake;
+    detail::watch_for_races(true);
     const standin::Exclusive exclusive;
     standin::world().observer = state_.get();
 }
@@ -118,6 +119,7 @@ FakeDevice::~FakeDevice() {
             std::fprintf(stderr, "cubind: these outlive their FakeDevice: %s\n", detail::join(alive).c_str());
         }
         detail::substitute_driver(nullptr);
+        detail::process().watching &= ~unsigned{detail::Watch::Races};
         standin::reset();
         // The quick path of a launch would not notice that an object's driver is gone.
         if (!detail::Device::any_open(true)) {

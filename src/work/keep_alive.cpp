@@ -4,6 +4,10 @@
 
 namespace cubind::detail {
 
+[[gnu::noinline]] void KeepAlive::add(const std::shared_ptr<const Footprint>& footprint) {
+    footprints_.push_back({footprint});
+}
+
 void KeepAlive::add(const KeepAlive& other) {
     add_uses(other);
     for (const Ref<Object>& object : other.objects_) {
@@ -18,6 +22,9 @@ void KeepAlive::add_uses(const KeepAlive& other) {
     borrowed_.widen(other.borrowed_);
     add(other.unseen_);
     tracked_.insert(tracked_.end(), other.tracked_.begin(), other.tracked_.end());
+    for (const PlacedFootprint& each : other.footprints_) {
+        add(each.footprint);
+    }
 }
 
 void KeepAlive::take_objects(KeepAlive& other, const KeepAlive& successor) {
@@ -49,6 +56,7 @@ void KeepAlive::clear() noexcept {
     borrowed_ = {};
     unseen_ = Unseen::Nothing;
     tracked_.clear();
+    footprints_.clear();
 }
 
 void KeepAlive::swap(KeepAlive& other) noexcept {
@@ -58,6 +66,7 @@ void KeepAlive::swap(KeepAlive& other) noexcept {
     std::swap(borrowed_, other.borrowed_);
     std::swap(unseen_, other.unseen_);
     tracked_.swap(other.tracked_);
+    footprints_.swap(other.footprints_);
 }
 
 } // namespace cubind::detail

@@ -7,6 +7,14 @@
 
 namespace cubind::detail {
 
+class Footprint;
+
+/// What `CUBIND_DEBUG=races` knows of a piece of recorded work, and its last node if nothing else tells that.
+struct PlacedFootprint {
+    std::shared_ptr<const Footprint> footprint;
+    CUgraphNode node = nullptr;
+};
+
 /// What recorded work needs kept alive, and which memory it uses. Adding an object again is nearly free, and
 /// `clear` keeps the storage, so a set that is refilled at every step stops allocating.
 class KeepAlive {
@@ -37,6 +45,7 @@ public:
     }
 
     void add(Unseen unseen) noexcept { unseen_ = std::max(unseen_, unseen); }
+    void add(const std::shared_ptr<const Footprint>& footprint);
     void add(const KeepAlive& other);
     /// Adds only the memory of `other`.
     void add_uses(const KeepAlive& other);
@@ -58,6 +67,9 @@ public:
     [[nodiscard]] std::span<Allocation* const> memory() const noexcept { return memory_; }
     [[nodiscard]] std::span<const Use> tracked() const noexcept { return tracked_; }
 
+    [[nodiscard]] std::span<const PlacedFootprint> footprints() const noexcept { return footprints_; }
+    [[nodiscard]] std::span<PlacedFootprint> footprints() noexcept { return footprints_; }
+
     /// Whether the two have the same memory, in the same order, and none of it is tracked.
     [[nodiscard]] bool has_plain_memory_of(const KeepAlive& other) const noexcept {
         return memory_ == other.memory_ && borrowed_ == other.borrowed_ && unseen_ == other.unseen_ && tracked_.empty();
@@ -78,6 +90,7 @@ private:
     AddressRange borrowed_;
     Unseen unseen_ = Unseen::Nothing;
     std::vector<Use> tracked_;
+    std::vector<PlacedFootprint> footprints_;
 };
 
 } // namespace cubind::detail

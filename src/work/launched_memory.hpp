@@ -27,7 +27,7 @@ public:
             }
             gather_tracked(whole);
         }
-        if (stream.native_handle() == nullptr) {
+        if (Access::native(stream) == nullptr) {
             follow_earlier_work(device, whole);
             follow_earlier_work(device, of_nodes_);
         }

@@ -9,7 +9,9 @@ namespace {
 class Follower {
 public:
     Follower(Device& device, CUstream stream) noexcept
-        : device_(device), stream_(stream), own_(device.pending.timeline_of(stream)) {}
+        : device_(device), stream_(stream), own_(device.pending.timeline_of(stream)) {
+        rely_on_incidental_waits();
+    }
 
     /// Whether one of the device's timelines, from this index on, has work that the stream does not follow yet.
     [[nodiscard]] bool is_behind(std::uint8_t first) const noexcept {
@@ -217,6 +219,7 @@ void forget_addresses(const Allocation& memory) noexcept {
 }
 
 void wait_until_idle(Device& device) noexcept {
+    rely_on_incidental_waits();
     const auto has_work = [](const Timeline& timeline) { return timeline.last_work > timeline.finished; };
     if (std::ranges::any_of(device.pending.timelines(), has_work)) {
         if (const ContextGuard guard{device, std::nothrow}) {

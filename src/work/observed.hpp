@@ -8,6 +8,8 @@
 
 namespace cubind::detail {
 
+class GraphFootprints;
+
 /// Whether any of these `Watch` bits is set.
 [[nodiscard]] inline bool is_observed(unsigned modes = ~0U) noexcept {
     return (process().watching.load(std::memory_order_relaxed) & modes) != 0;
@@ -22,9 +24,17 @@ struct StreamWork {
     CUstream stream;
     /// It is also called after a fault, so it must not use the driver.
     std::function<std::string()> describe;
+    /// Null for a graph.
+    const Work* piece = nullptr;
+    /// Null unless it is a graph that was instantiated under `CUBIND_DEBUG=races`.
+    GraphFootprints* graph = nullptr;
 };
 
-/// Calls `queue_on(work.stream)`, and tells each mode that is on. The device's context must be current.
+/// Calls `queue_on(work.stream)`, and tells each mode that is on. The device's context must be current, and the stream
+/// must have been given the waits that cubind adds for this work.
 void run_observed(const StreamWork& work, CallableRef<CUstream> queue_on);
+
+/// For `CUBIND_DEBUG=races`: the work has become this node of a graph that other code owns.
+void note_foreign_node(CUgraphNode node, const std::shared_ptr<const Footprint>& work);
 
 } // namespace cubind::detail

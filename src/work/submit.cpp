@@ -22,20 +22,23 @@ GraphNode submit_to_stream(const StreamRef& given, const Work& work) {
 
 void run_in_order(const StreamRef& given, const Work& work) {
     CUstream stream = stream_on(work.device, given);
-    if (given.native_handle() == nullptr) {
+    if (Access::native(given) == nullptr) {
         follow_earlier_work(work);
     }
     std::vector<Use> tracked;
     std::copy_if(work.arguments.begin(), work.arguments.end(), std::back_inserter(tracked), is_tracked);
-    const auto run = [&](CUstream on) {
-        in_tracked_order(on, tracked, [&] { work.operation.run_on(on, work); });
-        note_queued(on, work);
-    };
-    if (is_observed()) [[unlikely]] {
-        run_observed({work.device, stream, [&] { return work.operation.describe(work); }}, run);
-    } else {
-        run(stream);
-    }
+    const auto run = [&](CUstream on) { work.operation.run_on(on, work); };
+    in_tracked_order(stream, tracked, [&] {
+        if (is_observed()) [[unlikely]] {
+            const Work* launch =
+                work.is(Operation::Kind::Foreign) ? static_cast<ForeignOperation&>(work.operation).launch : nullptr;
+            const auto describe = [&] { return work.operation.describe(work); };
+            run_observed({work.device, stream, describe, launch != nullptr ? launch : &work}, run);
+        } else {
+            run(stream);
+        }
+    });
+    note_queued(stream, work);
 }
 
 bool is_recorded(const Queue& queue, const Device& device) {

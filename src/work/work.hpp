@@ -8,6 +8,7 @@
 #include "work/keep_alive.hpp"
 
 #include <cubind/detail/callable_ref.hpp>
+#include <cubind/dtype.hpp>
 #include <cubind/launch_config.hpp>
 
 #include <cstring>
@@ -45,6 +46,8 @@ public:
     const Kind kind;
     /// A kernel's is set with its facts, before its first launch.
     Unseen unseen = Unseen::Nothing;
+    /// For a library call: the elements of what it writes, for `CUBIND_DEBUG=nan`.
+    std::optional<DType> result_type;
 
 protected:
     ~Operation() = default;
@@ -64,6 +67,8 @@ struct Work {
     std::uint64_t fixed_traits = 0;
     /// The ranges inside a launch's structs. They are listed only where checks, an observer or `Order::ByData` may ask.
     std::span<const FieldUse> fields{};
+    /// Set on its way to a graph under `CUBIND_DEBUG=races`.
+    const std::shared_ptr<const Footprint>* footprint = nullptr;
 
     [[nodiscard]] bool is(Operation::Kind kind) const noexcept { return operation.kind == kind; }
     /// False where the arguments are only handles.
@@ -98,6 +103,9 @@ struct Work {
         kept.add(operation.unseen);
         for (const Argument& each : arguments) {
             kept.add(each);
+        }
+        if (footprint != nullptr) [[unlikely]] {
+            kept.add(*footprint);
         }
     }
 };
@@ -154,6 +162,8 @@ public:
     /// Where the user gave it, unless it is a call of cubind's own.
     const char* file = nullptr;
     int line = 0;
+    /// Set if all that it does is this launch, which the modes of `CUBIND_DEBUG` then look at in its place.
+    const Work* launch = nullptr;
 
 private:
     CallableRef<CUstream> queue_on_;

@@ -52,6 +52,8 @@ set(CUBIND_CHECKED OFF)
 add_cuda_module(standin_probe SOURCE probe.cu NAMESPACE probe ARCHITECTURES 75-virtual 90-real)
 add_cuda_module(aliased SOURCE probe.cu ARCHITECTURES 90-real FORMS none EXPORTS "mark as first" "mark as second")
 add_cuda_module(indirect SOURCE indirect.cu ARCHITECTURES 90-real FORMS none)
+add_cuda_module(writers SOURCE writers.cu ARCHITECTURES 90-real FORMS none
+    EXPORTS "*" put<int> put<double> put<float> put<__half> put<__nv_bfloat16> put<__nv_fp8_e4m3> put<__nv_fp8_e5m2>)
 
 set(prebuilt "${CMAKE_CURRENT_SOURCE_DIR}/cases/prebuilt.ptx")
 add_custom_command(OUTPUT prebuilt.cubin prebuilt.fatbin
@@ -101,10 +103,13 @@ _cubind_add_group(runtime_suite suite
     memory.cpp
     memory_order.cpp
     overlap.cpp
+    nans.cpp
     pitched.cpp
     process.cpp
     queue_order.cpp
     queues.cpp
+    races.cpp
+    random_races.cpp
     ranges.cpp
     replay.cpp
     results.cpp
@@ -116,10 +121,10 @@ _cubind_add_group(runtime_suite suite
     wide_data_order.cpp
 )
 target_link_libraries(runtime_suite PUBLIC test_support cubind::toolkit_headers
-    aliased case_generic case_linked case_sources indirect standin_probe test_scale)
+    aliased case_generic case_linked case_sources indirect standin_probe test_scale writers)
 target_include_directories(runtime_suite PUBLIC "${PROJECT_SOURCE_DIR}"
     "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/src/testing")
-target_compile_definitions(runtime_suite PRIVATE PREBUILT_SHA256="${digest}")
+target_compile_definitions(runtime_suite PRIVATE PREBUILT_SHA256="${digest}" CUBIND_TEST_SEED=${CUBIND_TEST_SEED})
 if(CUBIND_NVTX_INCLUDE_DIR)
     target_include_directories(runtime_suite SYSTEM PRIVATE "${CUBIND_NVTX_INCLUDE_DIR}")
     target_compile_definitions(runtime_suite PRIVATE CUBIND_HAS_NVTX)

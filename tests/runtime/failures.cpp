@@ -180,7 +180,9 @@ TEST_CASE("failing each driver call in turn gives an Error or the right result a
 TEST_CASE("the failure scenarios reach every driver entry at a version that the stand-in accepts", only_standin) {
     // These start the driver, or follow a failure.
     Lines reached{"cuInit", "cuDriverGetVersion", "cuGetErrorName", "cuGetErrorString", "cuGraphDestroyNode"};
-    // Only cubind::libraries calls these, and the stand-in lacks them.
+    // Only CUBIND_DEBUG=races calls this, and its own tests reach it.
+    reached.emplace_back("cuStreamGetFlags");
+    // These are for captures that other code began, and the stand-in lacks them.
     reached.insert(reached.end(), {"cuUserObjectCreate", "cuUserObjectRelease", "cuGraphRetainUserObject"});
     reached.insert(reached.end(), {"cuStreamUpdateCaptureDependencies", "cuGraphExecChildGraphNodeSetParams"});
     for (const Scenario scenario : scenarios) {

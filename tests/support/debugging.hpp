@@ -13,7 +13,10 @@ struct DebugMode {
     explicit DebugMode(const char* modes) { setenv("CUBIND_DEBUG", modes, 1); }
     DebugMode(const DebugMode&) = delete;
     DebugMode& operator=(const DebugMode&) = delete;
-    ~DebugMode() { unsetenv("CUBIND_DEBUG"); }
+    ~DebugMode() { setenv("CUBIND_DEBUG", before_.c_str(), 1); }
+
+private:
+    std::string before_ = std::getenv("CUBIND_DEBUG") != nullptr ? std::getenv("CUBIND_DEBUG") : "";
 };
 
 /// What `action` writes to stderr.

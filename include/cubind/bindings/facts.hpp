@@ -28,6 +28,10 @@ struct ParameterFacts {
     MemoryAccess access = MemoryAccess::Unknown;
     /// A `texel_use` for each way in which the code uses it.
     std::uint8_t texel_uses = 0;
+    /// It makes accesses through the parameter, and each is an atomic update.
+    bool is_only_atomic = false;
+    /// 32 or 64 if it writes through the parameter, and writes only floats of that width.
+    std::uint8_t stored_float_bits = 0;
 };
 
 /// The operations of a `Step`, on `a`, `b` and `c`. Those that the device has wrap as they do there.

@@ -4,6 +4,7 @@
 #include "standin/entry.hpp"
 #include "standin/graphs.hpp"
 #include "standin/launches.hpp"
+#include "standin/scan.hpp"
 
 #include <algorithm>
 
@@ -131,6 +132,8 @@ void enqueue(Stream& stream, const Operation& operation) {
         run_fill_kernel(queued);
     } else if (queued.kernel == "cubind_fake_gemm") {
         queued.argument<void (*)(const void*)>(0)(queued.arguments[1].data());
+    } else if (queued.kernel == "cubind_scan") {
+        run_scan_kernel(queued);
     }
     if (world().machine.finishes_at_once) {
         world().finished[stream.id] = queued.number;
@@ -186,6 +189,10 @@ STANDIN_ENTRY(cuStreamQuery, 2000, Unsafe, CUstream stream) {
 
 STANDIN_ENTRY(cuStreamGetId, 12000, None, CUstream stream, unsigned long long* id) {
     *id = stream_of(stream).id;
+}
+
+STANDIN_ENTRY(cuStreamGetFlags, 5050, None, CUstream stream, unsigned* flags) {
+    *flags = stream_of(stream).kind.empty() ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING;
 }
 
 STANDIN_ENTRY(cuStreamGetCtx, 9020, None, CUstream stream, CUcontext* context) {

@@ -19,7 +19,6 @@ add_cuda_module(bench_checked_kernels SOURCE checked.cu FORMS none CHECKED)
 cubind_add_benchmark(bench_checked SOURCES checked.cpp LIBRARIES bench_checked_kernels bench_unchecked_kernels)
 
 cubind_add_benchmark(bench_loops SOURCES loops.cpp LIBRARIES gradients layers cubind::kernels cubind::libraries)
-target_include_directories(bench_loops PRIVATE "${PROJECT_SOURCE_DIR}/samples")
 
 # Thrust takes long to compile, so only the stage builds this one.
 if(CUBIND_CUBLAS_LIBRARY)
@@ -34,3 +33,7 @@ if(CUBIND_CUBLAS_LIBRARY)
     cubind_add_benchmark(bench_foreign SOURCES foreign.o LIBRARIES bench_step bench_chevrons "${CUBIND_CUBLAS_LIBRARY}")
     set_target_properties(bench_foreign PROPERTIES LINKER_LANGUAGE CXX EXCLUDE_FROM_ALL ON)
 endif()
+cubind_add_benchmark(bench_debug_modes SOURCES debug_modes.cpp LIBRARIES layers cubind::kernels cubind::libraries)
+foreach(name loops debug_modes)
+    target_include_directories(bench_${name} PRIVATE "${PROJECT_SOURCE_DIR}/samples")
+endforeach()

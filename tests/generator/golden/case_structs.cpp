@@ -9,7 +9,7 @@ namespace case_structs {
 namespace {
 
 constexpr cubind::FieldInfo cubind_fields_1[] = {
-    {".weights", 24, sizeof(float)},
+    {".weights", 24, sizeof(float), false, true, "float"},
     {".axis", 32, 0},
 };
 constexpr cubind::FieldInfo cubind_fields_3[] = {

@@ -2,6 +2,7 @@
 // came of it. Every call is listed. A function that makes, releases, queues or waits also has an overload below:
 // `after` runs once the real function has succeeded, and `around` calls it itself.
 
+#include "core/race_hints.hpp"
 #include "driver/entries.hpp"
 #include "record.hpp"
 
@@ -399,6 +400,8 @@ CUresult recorded(Parameters... arguments) {
     if (!is_recording()) {
         return real(arguments...);
     }
+    // CUBIND_DEBUG=races would see the calls that the recorder adds, and call the driver from inside them.
+    const detail::OwnCalls own;
     in_call = true;
     CUresult result = note_call(name.text.data());
     if constexpr (requires { around(Call<name>{}, real, arguments...); }) {

@@ -25,6 +25,25 @@ T& element(const Work& launch, std::size_t parameter, std::size_t index = 0) {
     return *place;
 }
 
+/// Does what the kernels of writers.cu do to floats.
+void run_writer(const Work& launch) {
+    if (launch.kernel.starts_with("_Z3put")) {
+        const auto bits = launch.argument<std::uint64_t>(2);
+        const auto size = launch.argument<unsigned>(3);
+        std::memcpy(&element<char>(launch, 0, launch.argument<std::size_t>(1) * size), &bits, size);
+    } else if (launch.kernel == "put_untyped") {
+        element<float>(launch, 0, launch.argument<std::size_t>(1)) = launch.argument<float>(2);
+    } else if (launch.kernel == "put_in_fields") {
+        const auto words = launch.argument<std::array<float*, 3>>(0);
+        words[0][launch.argument<std::size_t>(1)] = launch.argument<float>(2);
+        reinterpret_cast<std::uint16_t*>(words[2])[launch.argument<std::size_t>(1)] = launch.argument<std::uint16_t>(3);
+    } else if (launch.kernel == "put_in_five") {
+        for (std::size_t i = 0; static_cast<int>(i) < launch.argument<int>(5); ++i) {
+            element<float>(launch, 4 - i) = launch.argument<float>(6);
+        }
+    }
+}
+
 /// Does what the kernels of probe.cu, scale.cu and prebuilt.ptx do to memory.
 void run_kernel(const Work& launch) {
     const std::size_t threads = std::size_t{launch.grid[0]} * launch.block[0];
@@ -41,6 +60,8 @@ void run_kernel(const Work& launch) {
         for (std::size_t i = 0; i < std::min(threads, launch.argument<std::size_t>(1)); ++i) {
             ++element<int>(launch, 0, i);
         }
+    } else {
+        run_writer(launch);
     }
 }
 
