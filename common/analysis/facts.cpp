@@ -88,7 +88,7 @@ Facts facts_of(const ptx::Program& program, std::string_view kernel, const Decla
     }
     facts.waits_first = facts.waits && ptx::waits_first(program, *function, code.body);
     if (code.is_understood) {
-        facts.parameters = parameter_uses(code);
+        add_parameter_uses(code, facts);
         add_reaches(code, facts);
     }
     return facts;

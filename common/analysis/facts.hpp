@@ -5,6 +5,7 @@
 #include <cubind/bindings/facts.hpp>
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <tuple>
 
@@ -25,6 +26,10 @@ struct Facts {
     bool has_unbounded_stack = false;
     /// The names that the reaches point to.
     std::vector<std::shared_ptr<const std::string>> names{};
+
+    /// For each parameter, if that is known: the 8-byte words of it that the kernel may write through. Only a Python
+    /// folder stores them.
+    std::vector<std::optional<std::vector<std::size_t>>> written_words{};
 
     [[nodiscard]] const char* keep(std::string name) {
         return names.emplace_back(std::make_shared<const std::string>(std::move(name)))->c_str();

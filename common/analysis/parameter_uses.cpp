@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <map>
 
 namespace cubind::analysis {
 namespace {
@@ -17,6 +18,13 @@ using Parameters = std::bitset<128>;
 /// Stands for a pointer that was read from memory, which may lead into any argument.
 constexpr std::size_t loaded = 127;
 
+/// A bit for each word of a parameter that the code loads, in the order in which they are met.
+using Words = std::bitset<128>;
+/// Stands for all those that have no bit of their own.
+constexpr std::size_t other_words = 127;
+/// Stands for a word at an offset that is not constant.
+constexpr std::size_t any_word = ~std::size_t{0};
+
 struct Sources {
     /// The value is computed from these in some way.
     Parameters any;
@@ -24,11 +32,17 @@ struct Sources {
     Parameters pointers;
     /// It may be the address of one of these parameters, so that a load through it gives that parameter's value.
     Parameters places;
+    /// Those of `places` to which an offset may have been added.
+    Parameters moved_places;
+    /// What `any` says, for each word.
+    Words words;
 
     void add(const Sources& other, bool keeps_pointers) {
         any |= other.any;
         pointers |= keeps_pointers ? other.pointers : Parameters();
         places |= other.places;
+        moved_places |= other.moved_places;
+        words |= other.words;
     }
     friend bool operator==(const Sources&, const Sources&) = default;
 };
@@ -64,7 +78,45 @@ public:
         return std::move(facts_);
     }
 
+    /// After `find`.
+    [[nodiscard]] std::optional<std::vector<std::size_t>> written_words(std::size_t parameter) const {
+        if (parameter >= loaded || written_[loaded] || lost_places_[parameter] || lost_words_[other_words]) {
+            return std::nullopt;
+        }
+        std::vector<std::size_t> words;
+        for (const auto& [place, bit] : word_bits_) {
+            if (place.first == parameter && lost_words_[bit]) {
+                words.push_back(place.second);
+            }
+        }
+        return words.empty() || words.back() != any_word ? std::optional(std::move(words)) : std::nullopt;
+    }
+
 private:
+    /// The words that a load through this address may give.
+    [[nodiscard]] Words words_loaded(const ptx::Statement& load, std::string_view address, const Sources& given) {
+        Words words;
+        const auto add = [&](std::size_t parameter, std::size_t word) {
+            words.set(
+                word_bits_.try_emplace({parameter, word}, std::min(word_bits_.size(), other_words)).first->second);
+        };
+        const std::optional<std::uint64_t> offset = ptx::number_in(ptx::address_in(address).offset);
+        const std::size_t bytes = load.bits() * load.lanes() / 8;
+        for (std::size_t i = 0; i < code_.function.parameters.size() && i < loaded; ++i) {
+            if (!given.places[i]) {
+                continue;
+            }
+            if (!offset || bytes == 0 || given.moved_places[i] || *offset >= code_.function.parameters[i].bytes) {
+                add(i, any_word);
+                continue;
+            }
+            for (std::size_t word = *offset / 8; word * 8 < *offset + bytes; ++word) {
+                add(i, word);
+            }
+        }
+        return words;
+    }
+
     [[nodiscard]] Sources sources_of(const ptx::Statement& statement, std::string_view operand) const {
         Sources sources;
         const auto add = [&](std::string_view word) {
@@ -82,18 +134,22 @@ private:
         return sources;
     }
 
-    [[nodiscard]] Sources result_of(const ptx::Statement& statement) const {
+    [[nodiscard]] Sources result_of(const ptx::Statement& statement) {
         Sources result;
         for (std::size_t i = 1; i < statement.operands.size(); ++i) {
             const std::string_view operand = statement.operands[i];
             const Sources given = sources_of(statement, operand);
             if (operand.starts_with('[')) {
                 result.any |= given.places;
+                result.words |= given.places.any() ? words_loaded(statement, operand, given) : Words();
                 const bool is_first_word =
                     statement.bits() == 64 && statement.lanes() == 1 && ptx::address_in(operand).offset == "0";
                 result.pointers |= is_first_word ? given.places : Parameters();
                 result.pointers[loaded] = given.places.none() && statement.bits() >= 64 && !statement.has("f64");
             } else {
+                const bool is_copy =
+                    statement.is_one_of({"mov", "cvta"}) && std::ranges::all_of(operand, ptx::is_in_name);
+                result.moved_places |= is_copy ? Parameters() : given.places;
                 result.add(given, statement.is_one_of({"mov", "cvta", "add", "selp"}) ||
                                       (statement.is("sub") && i == 1) || (statement.is("mad") && i == 3));
             }
@@ -164,6 +220,8 @@ private:
             }
             // A pointer that is stored or passed on is lost from sight, and so is one that only went into an index.
             lost_ |= given.any | given.places;
+            lost_places_ |= given.places;
+            lost_words_ |= given.words;
             written_ |= is_address(statement.operands[i]) && writes ? given.pointers : Parameters();
             // A function may write through what it is passed.
             written_[loaded] =
@@ -179,6 +237,10 @@ private:
     Parameters read_;
     Parameters written_;
     Parameters lost_;
+    Parameters lost_places_;
+    Words lost_words_;
+    /// By parameter and word.
+    std::map<std::pair<std::size_t, std::size_t>, std::size_t> word_bits_;
     /// Stored, or given to a function.
     Parameters passed_on_;
     Parameters updated_;
@@ -191,8 +253,12 @@ private:
 
 } // namespace
 
-std::vector<bindings::ParameterFacts> parameter_uses(const KernelCode& code) {
-    return UseFinder(code).find();
+void add_parameter_uses(const KernelCode& code, Facts& facts) {
+    UseFinder finder(code);
+    facts.parameters = finder.find();
+    for (std::size_t i = 0; i < facts.parameters.size(); ++i) {
+        facts.written_words.push_back(finder.written_words(i));
+    }
 }
 
 } // namespace cubind::analysis

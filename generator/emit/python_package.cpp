@@ -86,6 +86,9 @@ Json describe_facts(const analysis::Facts& facts) {
                    {"steps", rows(facts.steps)},
                    {"reaches", rows(facts.reaches)},
                    {"has_unbounded_stack", facts.has_unbounded_stack}};
+    for (const std::optional<std::vector<std::size_t>>& words : facts.written_words) {
+        described["written_words"].push_back(words ? Json(*words) : Json());
+    }
     for (std::size_t i = 0; i < facts.reaches.size(); ++i) {
         described["reaches"][i].push_back(facts.reaches[i].array);
     }

@@ -6,6 +6,8 @@
 #include "driver/pointers.hpp"
 #include "driver/stream_status.hpp"
 
+#include <cubind/bounds.hpp>
+
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -191,6 +193,15 @@ bool Arrays::is_pinned(std::uintptr_t start, std::size_t bytes) const {
 
 std::uintptr_t Arrays::add_table(std::span<const std::uintptr_t> pointers) {
     return is_rehearsal || pointers.empty() ? 0 : tables_.emplace_back(context(), pointers).address();
+}
+
+void Arrays::add_bounds(const detail::Use& range, std::size_t element_size, const std::string& name) {
+    if (range.extent != 0) {
+        // A `Bounds` would take the size of an element from a C++ type.
+        bounds_.emplace_back(
+            cubind_add_bounds(reinterpret_cast<void*>(range.start), range.extent, element_size, name.c_str()),
+            cubind_remove_bounds);
+    }
 }
 
 bool Arrays::may_be_for_jax() const {

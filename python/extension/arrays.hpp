@@ -15,8 +15,10 @@
 #include "torch.hpp"
 
 #include <cubind/context.hpp>
+#include <cubind/detail/argument.hpp>
 #include <cubind/stream.hpp>
 
+#include <memory>
 #include <memory_resource>
 #include <optional>
 
@@ -96,6 +98,9 @@ public:
     /// Gives the device address at which the kernel will find these pointers.
     [[nodiscard]] std::uintptr_t add_table(std::span<const std::uintptr_t> pointers);
 
+    /// Until the call ends, a checked kernel holds a pointer that it reads from memory to this range, if it is inside.
+    void add_bounds(const detail::Use& range, std::size_t element_size, const std::string& name);
+
     /// False if an array shows that the call belongs to another framework, or comes from XLA itself.
     [[nodiscard]] bool may_be_for_jax() const;
 
@@ -122,6 +127,8 @@ public:
     bool is_rehearsal = false;
     /// The call has an `Address`, or an array of addresses.
     bool has_raw_pointers = false;
+    /// The kernel is checked, so each array in a table needs `add_bounds`.
+    bool bounds_table_entries = false;
 
 private:
     void read(Array& array) const;
@@ -141,6 +148,7 @@ private:
     bool may_have_tangents_ = torch_ != nullptr && torch_->may_have_tangents();
     std::pmr::vector<Array> arrays_;
     std::pmr::vector<PointerTable> tables_;
+    std::vector<std::unique_ptr<void, void (*)(void*)>> bounds_;
     const Context* context_ = nullptr;
     CUstream_st* stream_ = nullptr;
 };

@@ -105,7 +105,7 @@ void Encoder::write(const Type& type, nb::handle value, std::byte* bytes, const 
 
 void Encoder::write_parameter(const Member& parameter, std::size_t index, nb::handle value, std::byte* bytes,
                               detail::Use& use, std::pmr::vector<detail::FieldUse>& fields) {
-    parameter_ = {parameter.access, index, bytes, &fields};
+    parameter_ = {&parameter, index, bytes, &fields};
     if (const Type& type = *parameter.type; type.kind == Kind::Pointer || type.kind == Kind::Span) {
         write_memory(type, value, bytes, {nullptr, &parameter.name}, use);
     } else {
@@ -211,7 +211,7 @@ void Encoder::write_bytes(const Type& type, nb::handle value, std::byte* bytes, 
 std::optional<unsigned> Encoder::distance(const Member& parameter, nb::handle value) {
     const Type& type = *parameter.type;
     const Path path{nullptr, &parameter.name};
-    parameter_.access = parameter.access;
+    parameter_.member = &parameter;
     const auto only_if = [](bool fits, unsigned distance) { return fits ? std::optional(distance) : std::nullopt; };
     switch (type.kind) {
     case Kind::Pointer:

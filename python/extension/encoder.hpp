@@ -49,8 +49,8 @@ private:
     // Pointers, spans and views, in encoder_memory.cpp.
     /// Null if the value is no array. It looks through `cubind.strided`.
     [[nodiscard]] Array* borrow(const Type& type, nb::handle value, const Path& path);
-    /// Whether the kernel writes the memory behind a pointer or a span.
-    [[nodiscard]] bool writes_through(const Type& pointer, const Path& path) const;
+    /// Whether the kernel writes the memory behind a pointer or a span. `bytes` matters only for a field.
+    [[nodiscard]] bool writes_through(const Type& pointer, const std::byte* bytes, const Path& path) const;
     void write_memory(const Type& type, nb::handle value, std::byte* bytes, const Path& path, detail::Use& use);
     void write_view(const Type& type, nb::handle value, std::byte* bytes, const Path& path);
     /// `type` is a pointer, a span or a view.
@@ -66,7 +66,7 @@ private:
 
     /// The parameter that is being written, if any.
     struct {
-        bindings::MemoryAccess access = bindings::MemoryAccess::Unknown;
+        const Member* member = nullptr;
         std::size_t index = 0;
         const std::byte* bytes = nullptr;
         std::pmr::vector<detail::FieldUse>* fields = nullptr;

@@ -129,12 +129,20 @@ Array* Encoder::borrow(const Type& type, nb::handle value, const Path& path) {
     }
 }
 
-bool Encoder::writes_through(const Type& pointer, const Path& path) const {
+bool Encoder::writes_through(const Type& pointer, const std::byte* bytes, const Path& path) const {
     using enum bindings::MemoryAccess;
-    // The facts do not follow a pointer that the kernel reads from a table. Of a struct they tell only about the whole,
-    // so a write may be to any field that is not const.
-    const bindings::MemoryAccess access = is_in_table_ ? Unknown : parameter_.access;
-    return access == Unknown || (access == Write && path.outer != nullptr) ? !pointer.is_const : access == Write;
+    // The facts do not follow a pointer that the kernel reads from a table or a variable.
+    if (is_in_table_ || parameter_.member == nullptr) {
+        return !pointer.is_const;
+    }
+    const bindings::MemoryAccess access = parameter_.member->access;
+    if (path.outer == nullptr || access < Write) {
+        return access == Unknown ? !pointer.is_const : access == Write;
+    }
+    const std::optional<std::vector<std::size_t>>& words = parameter_.member->written_words;
+    const auto start = static_cast<std::size_t>(bytes - parameter_.bytes);
+    const auto overlaps = [&](std::size_t word) { return word * 8 < start + sizeof(void*) && start < word * 8 + 8; };
+    return !pointer.is_const && (!words || std::ranges::any_of(*words, overlaps));
 }
 
 void Encoder::add_field(const std::byte* bytes, const detail::Use& use) {
@@ -146,7 +154,7 @@ void Encoder::add_field(const std::byte* bytes, const detail::Use& use) {
 }
 
 void Encoder::write_memory(const Type& type, nb::handle value, std::byte* bytes, const Path& path, detail::Use& use) {
-    use.writes = writes_through(type, path);
+    use.writes = writes_through(type, bytes, path);
     const bool is_address =
         type.kind == Kind::Pointer && !arrays_.is_tensor(value) && is_instance(value, hooks().address);
     if (is_address) {
@@ -165,6 +173,9 @@ void Encoder::write_memory(const Type& type, nb::handle value, std::byte* bytes,
         }
         use_array(type, *array, is_strided(value), path, use);
         arrays_.has_raw_pointers = arrays_.has_raw_pointers || type.element != nullptr;
+    }
+    if (is_in_table_ && arrays_.bounds_table_entries && use.extent != detail::Use::unbounded) {
+        arrays_.add_bounds(use, type.element_size, path.text());
     }
     // An empty array may have a null address, and would pass for `None`.
     if ((path.outer != nullptr || use.start == 0) && !is_address && !value.is_none()) {
@@ -204,7 +215,7 @@ void Encoder::write_view(const Type& type, nb::handle value, std::byte* bytes, c
     }
     arrays_.read_shape(*array);
     const ViewLayout& view = type.view;
-    detail::Use use{.writes = writes_through(*type.element, path)};
+    detail::Use use{.writes = writes_through(*type.element, bytes, path)};
     use_array(type, *array, true, path, use);
     if (array->element_bits() != type.element->element_size * 8) {
         refuse(type, path,
@@ -324,7 +335,7 @@ std::optional<unsigned> Encoder::memory_distance(const Type& type, nb::handle va
     }
     const Type& pointer = pointer_of(type);
     Array* array = borrow(type, value, path);
-    if (array == nullptr || (array->is_read_only && writes_through(pointer, path))) {
+    if (array == nullptr || (array->is_read_only && writes_through(pointer, nullptr, path))) {
         return std::nullopt;
     }
     if (is_view) {

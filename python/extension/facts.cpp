@@ -2,7 +2,9 @@
 
 #include "core/text.hpp"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 namespace cubind::python {
 namespace {
@@ -46,7 +48,7 @@ CodeFacts::CodeFacts(const nb::dict& description) {
     for (const auto& [architecture, kernels] : nb::cast<nb::dict>(description.attr("get")("facts", nb::dict()))) {
         std::vector<bindings::KernelFacts>& views = by_architecture_[nb::cast<std::string>(architecture)];
         for (const nb::handle kernel : kernels) {
-            analysis::Facts& facts = owned_.emplace_back(analysis::Facts{
+            analysis::Facts& facts = owned_[nb::cast<std::string>(architecture)].emplace_back(analysis::Facts{
                 nb::cast<bool>(kernel["waits"]), nb::cast<bool>(kernel["uses_variables"]),
                 read_rows<bindings::ParameterFacts>(kernel["parameters"]), read_rows<bindings::Step>(kernel["steps"]),
                 read_rows<bindings::Reach>(kernel["reaches"])});
@@ -55,6 +57,8 @@ CodeFacts::CodeFacts(const nb::dict& description) {
                 facts.reaches[i].array = facts.keep(nb::cast<std::string>(row[nb::len(row) - 1]));
             }
             facts.has_unbounded_stack = nb::cast<bool>(kernel.attr("get")("has_unbounded_stack", false));
+            facts.written_words =
+                nb::cast<decltype(facts.written_words)>(kernel.attr("get")("written_words", nb::list()));
             views.push_back(facts.view());
         }
         views.resize(nb::len(nb::object(description["kernels"])));
@@ -77,6 +81,24 @@ MemoryAccess CodeFacts::access(std::size_t kernel, std::size_t parameter, nb::ha
         most = access < MemoryAccess::Unknown ? std::max(most, access) : most;
     }
     return is_unknown && most != MemoryAccess::Write ? MemoryAccess::Unknown : most;
+}
+
+std::optional<std::vector<std::size_t>> CodeFacts::written_words(std::size_t kernel, std::size_t parameter,
+                                                                 nb::handle architectures) const {
+    std::vector<std::size_t> all;
+    for (const nb::handle architecture : architectures) {
+        const auto image = owned_.find(nb::cast<std::string>(architecture));
+        if (image == owned_.end() || kernel >= image->second.size() ||
+            parameter >= image->second[kernel].written_words.size()) {
+            return std::nullopt;
+        }
+        const std::optional<std::vector<std::size_t>>& words = image->second[kernel].written_words[parameter];
+        if (!words) {
+            return std::nullopt;
+        }
+        all.insert(all.end(), words->begin(), words->end());
+    }
+    return all;
 }
 
 bool CodeFacts::uses_variables(std::size_t kernel, nb::handle architectures) const {

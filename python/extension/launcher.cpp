@@ -19,6 +19,12 @@ std::string first_lines(const std::vector<std::string>& lines) {
     return lines.size() > most ? concat(text, "\n  and ", lines.size() - most, " more") : text;
 }
 
+/// A framework has usually made its device's context current already.
+bool is_current(const detail::Device& device) {
+    CUcontext current = nullptr;
+    return detail::driver().ctx_get_current(&current).ok() && current == device.context() && !device.was_reset();
+}
+
 /// It does not look inside structs and lists, where the encoder finds one at a higher cost.
 bool has_output(nb::handle arguments, nb::handle keywords) {
     const nb::handle output = hooks().output;
@@ -56,6 +62,7 @@ public:
     }
 
     void run(bool has_new_arrays) {
+        arrays_.bounds_table_entries = launcher_.module_->is_checked();
         const Signature& signature = choose_and_encode();
         if (arrays_.may_be_for_jax() && is_jax_tracing()) {
             throw NeedsPython();
@@ -70,7 +77,8 @@ public:
         {
             // A launch blocks when the device's queue is full.
             const nb::gil_scoped_release release;
-            detail::submit_launch(stream, kernel, config_, encoded_, fields_);
+            detail::submit_launch(stream, kernel, config_, encoded_, fields_,
+                                  detail::Access::native(stream) == CU_STREAM_LEGACY && is_current(kernel.device()));
         }
         // A framework's own synchronisation would not report what a checked kernel or a scan for NaNs found.
         arrays_.finish_launch(kernel.checked != nullptr);

@@ -84,6 +84,11 @@ Module::Module(const nb::dict& description) : facts_(description) {
                            keep(text_of(image, "sha256")), keep(text_of(image, "symbols")),
                            facts_.of_image(text_of(image, "architecture"))});
     }
+    // The plan of a module's checks follows a line for each kernel and each variable.
+    is_checked_ = std::ranges::any_of(images_, [&](const bindings::Image& image) {
+        return std::cmp_greater(std::ranges::count(std::string_view(image.symbols), '\n'),
+                                signatures_.size() + variables_.size());
+    });
     interface_.kernels = kernel_infos_;
     interface_.globals = global_infos_;
 }
@@ -146,6 +151,7 @@ void Module::add_kernel(nb::handle described) {
         parameter.bit_offset = signature.bytes * 8;
         signature.bytes += (parameter.type->size + 15) / 16 * 16;
         parameter.access = facts_.access(signature.index, infos.size(), described["architectures"]);
+        parameter.written_words = facts_.written_words(signature.index, infos.size(), described["architectures"]);
         const Type& type = *parameter.type;
         const bool is_memory = type.kind == Type::Kind::Pointer || type.kind == Type::Kind::Span;
         infos.push_back({keep(parameter.name), type.name, type.size, id_of(type), is_memory ? type.element_size : 0,
@@ -154,14 +160,6 @@ void Module::add_kernel(nb::handle described) {
     signature.uses_variables = facts_.uses_variables(signature.index, described["architectures"]);
     kernel_infos_.push_back({keep(name), infos, keep(architectures_of(described))});
     signatures_.push_back(std::move(signature));
-}
-
-bool Module::is_checked() const {
-    // The plan of its checks follows a line for each kernel and each variable.
-    const auto symbols = static_cast<std::ptrdiff_t>(signatures_.size() + variables_.size());
-    return std::ranges::any_of(images_, [&](const bindings::Image& image) {
-        return std::ranges::count(std::string_view(image.symbols), '\n') > symbols;
-    });
 }
 
 const bindings::Module& Module::on(const Context& context) {

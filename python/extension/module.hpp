@@ -34,7 +34,7 @@ public:
 
     [[nodiscard]] const Signature& signature(std::size_t index) const { return signatures_.at(index); }
 
-    [[nodiscard]] bool is_checked() const;
+    [[nodiscard]] bool is_checked() const noexcept { return is_checked_; }
 
     /// Loads the code onto the device at first use.
     [[nodiscard]] const bindings::Module& on(const Context& context);
@@ -50,6 +50,7 @@ private:
     void add_kernel(nb::handle described);
 
     CodeFacts facts_;
+    bool is_checked_ = false;
     std::deque<std::string> texts_;
     std::deque<Type> types_;
     std::vector<Signature> signatures_;

@@ -30,6 +30,8 @@ struct Member {
     bool is_required = false;
     /// For a parameter: what the kernel does through it.
     bindings::MemoryAccess access = bindings::MemoryAccess::Unknown;
+    /// If that is known: the 8-byte words of the parameter that the kernel may write through.
+    std::optional<std::vector<std::size_t>> written_words{};
 };
 
 /// What follows the pointer of a view, which is a `PackedTensorAccessor` or an `mdspan`: the extents that its type does

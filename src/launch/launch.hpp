@@ -13,19 +13,23 @@ GraphNode submit_as_work(const Queue& queue, Kernel& kernel, const LaunchConfig&
                          std::span<const Argument> given, std::span<const FieldUse> fields = {});
 
 /// Whether nothing in the process or about the stream can have a launch recorded, observed or made to wait.
-[[nodiscard]] inline bool takes_launches_at_once(const StreamRef& stream, const Device& device) {
+[[nodiscard]] inline bool takes_launches_at_once(const StreamRef& stream, const Device& device,
+                                                 bool is_context_current = false) {
     const Process& state = process();
     const ContextState* context = Access::context(stream);
     CUstream native = Access::native(stream);
     return (state.watching.load(std::memory_order_relaxed) | state.captures.load(std::memory_order_relaxed)) == 0 &&
            (state.callbacks.load(std::memory_order_relaxed) == 0 || !InsideCallback::is_active()) &&
-           native != nullptr && !is_implicit(native) && (context == nullptr || context->device.get() == &device);
+           native != nullptr && (!is_implicit(native) || (is_context_current && native == CU_STREAM_LEGACY)) &&
+           (context == nullptr || context->device.get() == &device);
 }
 
 /// Most launches are of untracked memory on an explicit stream. Those go straight to the driver, with no lock, no
-/// current context and no allocation. The rest go through `submit`.
+/// current context and no allocation. The rest go through `submit`. The legacy stream counts as explicit if the caller
+/// knows that the kernel's context is current.
 inline GraphNode submit_launch(const Queue& queue, Kernel& kernel, const LaunchConfig& config,
-                               std::span<const Argument> arguments, std::span<const FieldUse> fields = {}) {
+                               std::span<const Argument> arguments, std::span<const FieldUse> fields = {},
+                               bool is_context_current = false) {
     std::array<const void*, 64> values; // Left uninitialised, since clearing it would cost more than all the rest.
     Device& device = kernel.device();
     bool is_direct = arguments.size() <= values.size();
@@ -47,7 +51,7 @@ inline GraphNode submit_launch(const Queue& queue, Kernel& kernel, const LaunchC
     }
     const StreamRef& given = Access::stream(queue);
     if (!is_direct || Access::sink(queue) != nullptr || kernel.checked != nullptr ||
-        !takes_launches_at_once(given, device)) {
+        !takes_launches_at_once(given, device, is_context_current)) {
         return submit_as_work(queue, kernel, config, arguments, fields);
     }
 

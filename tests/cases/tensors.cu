@@ -59,7 +59,8 @@ __global__ void sum_and_difference(const float* a, float* b, float* sum, float* 
 }
 
 enum class Sign { Plus = 1, Minus = -1 };
-struct Scaling { const float* input; float* output; int len; float gain = 2; Sign sign = Sign::Plus; };
+// `input` is not const, and is only read.
+struct Scaling { float* input; float* output; int len; float gain = 2; Sign sign = Sign::Plus; };
 __global__ void scale(Scaling job) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < job.len) job.output[i] = job.input[i] * job.gain * int(job.sign);
@@ -77,8 +78,9 @@ template <class T> __global__ void copy_each(const T* const* from, T** to) { to[
 template __global__ void copy_each(const float* const*, float**);
 template __global__ void copy_each(const int* const*, int**);
 
-struct Scatter { const int* places; float* output; };
-__global__ void scatter(Scatter job, float value) { job.output[job.places[threadIdx.x]] = value; }
+struct Pair { float* arrays[2]; float* other; };
+__global__ void write_either(Pair pair, int which) { *pair.arrays[which] = *pair.other; }
+__global__ void store_pointer(Pair pair) { *reinterpret_cast<float**>(pair.other) = pair.arrays[1]; }
 
 __device__ int ticks;
 __global__ void tick() { ++ticks; }

@@ -221,6 +221,18 @@ def test_a_contiguous_array_of_cupy_needs_no_capsule(cupy):
     assert launched().arguments[0] == struct.pack("P4i", second.address, 4, 6, 6, 1)
 
 
+def test_only_the_fields_that_may_be_written_get_new_versions(torch):
+    def versions_after(launch):
+        tensors = [TorchTensor() for _ in range(3)]
+        launch(*tensors)
+        launched()
+        return [tensor.version_count for tensor in tensors]
+
+    assert versions_after(lambda x, y, _: k.scale(ONE, k.Scaling(x, y, 1))) == [0, 1, 0]
+    assert versions_after(lambda x, y, z: k.store_pointer(ONE, ([x, y], z))) == [0, 1, 1]
+    assert versions_after(lambda x, y, z: k.write_either(ONE, ([x, y], z), 1))[:2] == [1, 1]
+
+
 def test_a_struct_has_only_its_own_fields():
     job = k.Scaling(len=3)
     assert (job.gain, job, job.input) == (2, k.Scaling(len=3, sign=k.Sign.Plus), None)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 from case_tensors import kernels as k
+from checked_source import OVERRUN, SOURCE
 from torch._dynamo.testing import CompileCounterWithBackend
 from torch._dynamo.utils import counters
 from torch._subclasses import FakeTensorMode
@@ -315,18 +316,20 @@ def test_lengths_are_checked_in_a_compiled_graph(mode):
 @needs_gpu
 @pytest.mark.parametrize("mode", [None, "reduce-overhead"])
 def test_a_checked_kernel_reports_from_a_compiled_graph(mode):
-    source = "__global__ void put(const int* places, float* out) { out[places[0]] = 5; }"
-    checked = cubind.load(source, checked=True)
+    checked = cubind.load(SOURCE, checked=True)
     compiled = torch.compile(
-        lambda places: checked.put((1, 1), places + 1, cubind.output(4, torch.float32, fill=0)) * 2,
+        lambda places: checked.put((1, 1), (places + 1, cubind.output(4, torch.float32, fill=0))) * 2,
         fullgraph=True,
         mode=mode,
     )
     places = torch.tensor([2], dtype=torch.int32, device="cuda")
     for _ in range(4):
         assert compiled(places).tolist() == [0, 0, 0, 10]
-    with pytest.raises(cubind.OutOfBoundsError, match=r"wrote out\[4\], and 'out' has 4 elements"):
+    with pytest.raises(cubind.OutOfBoundsError, match=OVERRUN):
         compiled(places + 1)
+    if mode is None:
+        ((operator, arguments),) = launches_in(lambda x: checked.put((1, 1), (x, matrix(1) + 1)), places)
+        torch.library.opcheck(operator, arguments)
 
 
 def test_a_launch_that_no_graph_can_hold_runs_between_graphs():

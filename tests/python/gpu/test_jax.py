@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import numpy
 import pytest
 from case_tensors import kernels as k
+from checked_source import OVERRUN, SOURCE
 
 import cubind
 
@@ -80,8 +81,8 @@ def test_lengths_are_checked_under_jit():
 
 @needs_gpu
 def test_a_checked_kernel_reports_under_jit():
-    checked = cubind.load("__global__ void put(const int* places, float* out) { out[places[0]] = 5; }", checked=True)
-    put = jax.jit(lambda places: checked.put((1, 1), places, cubind.output(4, jnp.float32, fill=0)))
+    checked = cubind.load(SOURCE, checked=True)
+    put = jax.jit(lambda places: checked.put((1, 1), (places, cubind.output(4, jnp.float32, fill=0))))
     assert put(jnp.array([3])).tolist() == [0, 0, 0, 5]
-    with pytest.raises(RuntimeError, match=r"wrote out\[4\], and 'out' has 4 elements"):
+    with pytest.raises(RuntimeError, match=OVERRUN):
         put(jnp.array([4])).block_until_ready()

@@ -4,6 +4,7 @@ import cupy
 import pytest
 import torch
 from case_tensors import kernels as k
+from checked_source import SOURCE
 from torch.utils.cpp_extension import include_paths
 
 import cubind
@@ -80,6 +81,14 @@ def test_each_launch_has_its_own_table():
     targets = [k.copy_each((1, 6), [source], [cubind.output(source)]) for source in sources]
     assert torch.equal(torch.stack(targets), matrix(600))
     assert torch.equal(torch.stack(k.copy_each((600, 6), sources, [cubind.output(x) for x in sources])), matrix(600))
+
+
+def test_a_checked_kernel_keeps_to_each_tensor_of_a_list():
+    checked, pool = cubind.load(SOURCE, checked=True), torch.zeros(16, device="cuda")
+    place = torch.tensor([4], dtype=torch.int32, device="cuda")
+    with pytest.raises(cubind.OutOfBoundsError, match=r"outs\[1\].* has 4 elements"):
+        checked.put_in_each((2, 1), place, [pool[:6], pool[8:12]])
+    assert pool.nonzero().tolist() == [[4]]
 
 
 def test_a_graph_keeps_its_table():
