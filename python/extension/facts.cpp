@@ -121,7 +121,7 @@ void CodeFacts::add_fields(const Type& type, const std::string& path, std::size_
         }
     } else if (type.kind == View) {
         fields.push_back({paths_.emplace_back(path), offset, type.element->element_size, false, type.element->is_const,
-                          floating_element_of(*type.element)});
+                          element_name_of(*type.element)});
         std::size_t next = offset + sizeof(void*);
         const auto add_number = [&](const char* name, std::size_t axis) {
             fields.push_back({paths_.emplace_back(detail::concat(path, name, "(", axis, ")")), next, 0});
@@ -146,7 +146,7 @@ void CodeFacts::add_fields(const Type& type, const std::string& path, std::size_
         // No field counts as a span, since each launch tells the ranges of the arrays that it was given.
         fields.push_back({paths_.emplace_back(path), offset,
                           type.kind == Pointer || type.kind == Span ? type.element_size : 0, false, type.is_const,
-                          floating_element_of(type)});
+                          element_name_of(type)});
     }
 }
 
