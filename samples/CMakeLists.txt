@@ -20,13 +20,13 @@ foreach(sample scale dsl graphs decoder solver waves pytorch tensor_map nccl)
     endif()
 endforeach()
 
-# Thrust is slow to compile, so only the stage has the first two steps of this one.
+# Thrust is slow to compile, so only the stage has the later steps of this one.
 add_subdirectory(migration)
-set_target_properties(sample_migration_1 sample_migration_2 bound PROPERTIES EXCLUDE_FROM_ALL TRUE)
+set_target_properties(sample_migration_2 sample_migration_3 bound replayed PROPERTIES EXCLUDE_FROM_ALL TRUE)
 foreach(step 1 2 3)
     cubind_stage(sample_migration_${step} samples)
 endforeach()
-add_gpu_sample_test(sample_migration_3)
+add_gpu_sample_test(sample_migration_1)
 
 # This one runs with or without a GPU.
 _cubind_own_target(sample_overrun)

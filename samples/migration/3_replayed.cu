@@ -21,7 +21,8 @@ int main() {
         replay.run([&](cubind::CaptureScope& scope) {
             k.accelerate(scope, {grid, block}, all, seconds_in(step));
             // Thrust's kernel stays with Thrust. The key says that its work is the same while `all.speed` is.
-            scope.foreign(all.speed, [&](cubind::StreamRef on) { apply_drag(all, on.native_handle()); });
+            cubind::foreign(scope, {.key = all.speed},
+                            [&](cubind::StreamRef on) { apply_drag(all, on.native_handle()); });
             k.advance(scope, {grid, block}, all, seconds_in(step), bounces);
         });
     }
