@@ -57,3 +57,13 @@ END
 fails "$CXX" -std=c++17 -fsyntax-only -I "$root/include" other.cpp
 says other.cpp:8: other.cpp:9: "this argument's type is not the kernel parameter's"
 lacks other.cpp:7:
+
+echo "CMake finds the keyword in a DSL file, for the module that has it."
+mkdir dsl
+printf '%s\n' 'CUDA_MODULE(first, source("") // , host_code()' ')' 'CUDA_MODULE(second, source(""),' '    host_code())' >dsl/both.cpp
+printf '%s\n' 'cmake_minimum_required(VERSION 3.25)' 'project(user CXX)' 'find_package(cubind REQUIRED)' \
+    'add_cuda_module(first DSL both.cpp)' 'add_cuda_module(second DSL both.cpp)' >dsl/CMakeLists.txt
+rm -rf build
+configure dsl -G Ninja
+holds_no build/CMakeFiles/cuda_modules/first/arguments.txt --host-code
+holds build/CMakeFiles/cuda_modules/second/arguments.txt --host-code
