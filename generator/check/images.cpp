@@ -65,7 +65,8 @@ void add_checks(std::vector<Image>& images, const Interface& interface, const Nv
                 [&](std::size_t i) { check_image(images[i], interface, nvcc, workspace, is_library, has_host_code); });
 }
 
-std::string count_accesses(std::span<std::vector<Image>* const> sources, const Interface& interface, bool is_linked) {
+std::string count_accesses(std::span<std::vector<Image>* const> sources, const Interface& interface, bool is_linked,
+                           bool has_host_code) {
     checking::Counts worst;
     for (std::size_t architecture = 0; architecture < sources.front()->size(); ++architecture) {
         std::vector<const checking::CallGraph*> linked;
@@ -79,6 +80,12 @@ std::string count_accesses(std::span<std::vector<Image>* const> sources, const I
             for (const std::string& symbol : std::span(image.symbols).first(interface.kernels.size())) {
                 if (!symbol.empty()) {
                     image.resources[symbol].accesses = checking::count_from({symbol}, image.checked_functions, linked);
+                    total += checking::count_from({symbol}, image.checked_functions, linked, &counted);
+                }
+            }
+            // Host code launches kernels that have no bindings too.
+            for (const auto& [symbol, function] : image.checked_functions) {
+                if (has_host_code) {
                     total += checking::count_from({symbol}, image.checked_functions, linked, &counted);
                 }
             }

@@ -15,6 +15,6 @@ void add_checks(std::vector<Image>& images, const Interface& interface, const Nv
 /// Follows `add_checks` for all of a module's sources, and gives each kernel's resources its counts of accesses.
 /// Returns what `checking::untraced_text` says of the architecture that has the most untraced.
 [[nodiscard]] std::string count_accesses(std::span<std::vector<Image>* const> sources, const Interface& interface,
-                                         bool is_linked);
+                                         bool is_linked, bool has_host_code);
 
 } // namespace cubind::generator

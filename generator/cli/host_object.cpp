@@ -32,7 +32,11 @@ std::string notes_on_other_kernels(const BuiltModule& module, const std::vector<
         }
     });
     if (!images.back().kernels.empty()) {
-        add_parameter_names(images, fatbin, nvcc.preprocessing(compiled.back().architecture.name).toolkit_directories);
+        const Preprocessing preprocessing = nvcc.preprocessing(compiled.back().architecture.name);
+        try {
+            add_parameter_names(images, fatbin, preprocessing.toolkit_directories);
+        } catch (const Failure&) { // NOLINT(bugprone-empty-catch): reports then give those parameters' numbers
+        }
     }
     return write_notes(std::move(images));
 }

@@ -212,7 +212,7 @@ BuiltModule build_module(const Manifest& manifest, const Tools& tools) {
         });
         std::vector<std::vector<Image>*> sources(units.size());
         std::ranges::transform(units, sources.begin(), [](Unit& unit) { return &unit.images; });
-        unchecked = count_accesses(sources, module.interface, manifest.relocatable);
+        unchecked = count_accesses(sources, module.interface, manifest.relocatable, manifest.host_code);
     }
     for (std::size_t i = 0; i < units.size(); ++i) {
         for (Image& image : units[i].images) {
