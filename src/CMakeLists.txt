@@ -116,6 +116,7 @@ _cubind_add_group(cubind launch
     debug/dot.cpp
     debug/fault_locator.cpp
     debug/node_text.cpp
+    graph/apart_graph.cpp
     graph/capture.cpp
     graph/child_graph.cpp
     graph/exec_state.cpp

@@ -13,21 +13,6 @@ CUlaunchAttributeValue option_of(CUgraphNode node, CUlaunchAttributeID option) {
     return value;
 }
 
-LaunchConfig config_of(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& launch) {
-    LaunchConfig config{{launch.gridDimX, launch.gridDimY, launch.gridDimZ},
-                        {launch.blockDimX, launch.blockDimY, launch.blockDimZ},
-                        launch.sharedMemBytes};
-    if (const auto cluster = option_of(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim; cluster.x != 0) {
-        config.cluster = Dim3{cluster.x, cluster.y, cluster.z};
-    }
-    config.cooperative = option_of(node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative != 0;
-    config.dependent_launch = is_dependent_launch(node);
-    if (const int priority = option_of(node, CU_LAUNCH_ATTRIBUTE_PRIORITY).priority; priority != 0) {
-        config.priority = priority;
-    }
-    return config;
-}
-
 /// A node does not tell which of a kernel's aliases made it.
 std::string name_of(CUfunction function, const std::vector<const Kernel*>& aliases) {
     std::string name;
@@ -58,6 +43,21 @@ NodeText kernel_text(CUgraphNode node) {
 }
 
 } // namespace
+
+LaunchConfig config_of(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& launch) {
+    LaunchConfig config{{launch.gridDimX, launch.gridDimY, launch.gridDimZ},
+                        {launch.blockDimX, launch.blockDimY, launch.blockDimZ},
+                        launch.sharedMemBytes};
+    if (const auto cluster = option_of(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim; cluster.x != 0) {
+        config.cluster = Dim3{cluster.x, cluster.y, cluster.z};
+    }
+    config.cooperative = option_of(node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative != 0;
+    config.dependent_launch = is_dependent_launch(node);
+    if (const int priority = option_of(node, CU_LAUNCH_ATTRIBUTE_PRIORITY).priority; priority != 0) {
+        config.priority = priority;
+    }
+    return config;
+}
 
 NodeText text_of(CUgraphNode node) {
     switch (const CUgraphNodeType type = type_of(node)) {

@@ -2,6 +2,8 @@
 
 #include "driver/driver.hpp"
 
+#include <cubind/launch_config.hpp>
+
 namespace cubind::detail {
 
 /// What a node does, as the driver tells it, whoever made the node.
@@ -19,7 +21,8 @@ struct NodeText {
     }
 };
 
-/// The context must be current.
+/// The context must be current for these.
 [[nodiscard]] NodeText text_of(CUgraphNode node);
+[[nodiscard]] LaunchConfig config_of(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& launch);
 
 } // namespace cubind::detail

@@ -111,6 +111,7 @@
     X(graph_node_get_dependencies, cuGraphNodeGetDependencies, 12030)        \
     X(graph_memcpy_node_get_params, cuGraphMemcpyNodeGetParams, 10000)       \
     X(graph_memset_node_get_params, cuGraphMemsetNodeGetParams, 10000)       \
+    X(graph_alloc_node_get_params, cuGraphMemAllocNodeGetParams, 11040)      \
     X(graph_kernel_node_get_params, cuGraphKernelNodeGetParams, 12000)       \
     X(graph_instantiate, cuGraphInstantiateWithFlags, 11040)                 \
     X(graph_upload, cuGraphUpload, 11010)                                    \

@@ -64,6 +64,15 @@ bool CapturedForeign::can_be_child() const noexcept {
     return (types & (memory_node_types | type_bit(CU_GRAPH_NODE_TYPE_CONDITIONAL))) == 0;
 }
 
+bool CapturedForeign::frees_its_memory() const {
+    int held = 0;
+    for (CUgraphNode node : nodes_of(graph->native->handle)) {
+        const CUgraphNodeType type = type_of(node);
+        held += (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC ? 1 : 0) - (type == CU_GRAPH_NODE_TYPE_MEM_FREE ? 1 : 0);
+    }
+    return held == 0;
+}
+
 bool CapturedForeign::can_be_in_body() const noexcept {
     return (types & ~(type_bit(CU_GRAPH_NODE_TYPE_KERNEL) | type_bit(CU_GRAPH_NODE_TYPE_MEMCPY) |
                       type_bit(CU_GRAPH_NODE_TYPE_MEMSET) | type_bit(CU_GRAPH_NODE_TYPE_EMPTY))) == 0;
@@ -83,6 +92,10 @@ CapturedForeign capture_foreign(const Work& work, const StreamRef& stream, std::
 GraphNode take_as_child_graph(Sink& sink, const Work& work, const Queue& queue) {
     work.check_devices(*sink.context().device);
     const CapturedForeign captured = capture_foreign(work, sink.context().handle().create_stream(), unique_id());
+    if (!captured.can_be_child()) {
+        fail(ErrorCode::Unsupported, "cannot ", work.action(),
+             " as one node, since it allocates or frees memory, or has a ", "condition; use a Replay or a capture");
+    }
     work.keep_in(captured.graph->kept);
     return sink.take(captured.as_child().work(), queue);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/graph_state.hpp"
+#include "graph/native_exec.hpp"
 
 namespace cubind::detail {
 
@@ -33,10 +33,14 @@ struct CapturedForeign {
     [[nodiscard]] bool is_empty() const noexcept { return types == 0; }
     /// The driver takes no child graph that allocates, frees or has a condition.
     [[nodiscard]] bool can_be_child() const noexcept;
+    /// Whether it frees all that it allocates, and so can be launched again and again.
+    [[nodiscard]] bool frees_its_memory() const;
     /// Under a condition it takes only kernels, copies and fills.
     [[nodiscard]] bool can_be_in_body() const noexcept;
 
     Ref<GraphState> graph;
+    /// Null unless it runs apart.
+    Ref<NativeExec> exec;
     /// Differs between two of these whenever updating one from the other is known to fail or to be unsafe.
     std::uint64_t fixed_traits = 0;
     /// As `node_types` gives them.

@@ -50,12 +50,12 @@ std::vector<unsigned> routes_of(const GraphState& graph) {
 
 } // namespace
 
-CUgraphExec instantiate(const GraphState& graph) {
+CUgraphExec instantiate(const GraphState& graph, CUgraph native) {
     const ContextGuard guard(graph.device());
     // Without this flag a node runs at the launching stream's priority, whatever its own.
     const unsigned long long flags = graph.needs.priorities ? CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY : 0;
     CUgraphExec exec = nullptr;
-    const Status status = driver().graph_instantiate(&exec, graph.native->handle, flags);
+    const Status status = driver().graph_instantiate(&exec, native, flags);
     if (status.result == CUDA_ERROR_NOT_SUPPORTED && !graph.native->bodies.empty()) {
         fail(ErrorCode::Unsupported, "cannot instantiate this graph: one with repeat_while or when can have only one "
                                      "executable at a time; drop the other, or capture the work again");
@@ -83,7 +83,7 @@ ExecState::ExecState(const GraphState& graph, GraphOwner owner)
         footprints_ = std::make_unique<GraphFootprints>(GraphFootprints::of(graph));
     }
     FaultLocator::ProgressFills fills(locator(), graph.native->handle, graph.native->bodies, owner);
-    native_ = instantiate(graph);
+    native_ = instantiate(graph, graph.native->handle);
     fills.commit();
 }
 
@@ -95,7 +95,7 @@ ExecState::~ExecState() {
     }
 }
 
-void ExecState::launch(CUgraphExec exec, const StreamRef& stream, bool lazily) {
+void ExecState::launch(CUgraphExec exec, const StreamRef& stream, bool lazily, std::span<const CUgraphExec> later) {
     CUstream native_stream = stream_on(device(), stream);
     const ContextGuard guard(device());
     if (ActiveCapture::of(native_stream)) {
@@ -109,7 +109,13 @@ void ExecState::launch(CUgraphExec exec, const StreamRef& stream, bool lazily) {
     }
     retirement_.collect();
     const auto queue_launch = [&](CUstream /*native_stream*/) {
-        const Status status = driver().graph_launch(exec, native_stream);
+        Status status = driver().graph_launch(exec, native_stream);
+        for (CUgraphExec part : later) {
+            status = status.ok() ? driver().graph_launch(part, native_stream) : status;
+        }
+        if (!status.ok() && !later.empty()) {
+            wait_for_stream(native_stream); // The parts that were launched will not be noted.
+        }
         if (!status.ok()) {
             check_foreign_stream(device(), native_stream);
         }

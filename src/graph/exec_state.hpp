@@ -2,14 +2,11 @@
 
 #include "debug/fault_locator.hpp"
 #include "debug/graph_footprints.hpp"
-#include "graph/graph_state.hpp"
+#include "graph/native_exec.hpp"
 #include "graph/retirement.hpp"
 #include "work/launched_memory.hpp"
 
 namespace cubind::detail {
-
-/// The caller destroys the result.
-[[nodiscard]] CUgraphExec instantiate(const GraphState& graph);
 
 /// An executable graph. `take` replaces the work of one node, and locks `mutex` itself. The callers of all other
 /// methods hold `mutex`, unless they are the only user.
@@ -30,8 +27,9 @@ public:
 
     void launch(const StreamRef& stream) { launch(native_, stream, false); }
     /// `exec` is this executable, or a second one of the same work that is only ever launched on this stream. For
-    /// `lazily`, see `Retirement::note_launch_lazily`.
-    void launch(CUgraphExec exec, const StreamRef& stream, bool lazily);
+    /// `lazily`, see `Retirement::note_launch_lazily`. `later` are launched after it, as further parts of the same
+    /// work.
+    void launch(CUgraphExec exec, const StreamRef& stream, bool lazily, std::span<const CUgraphExec> later = {});
     /// Blocks until every launch is done. The context must be current.
     void wait() const noexcept { retirement_.wait(); }
 

@@ -6,6 +6,7 @@
 #include "module/kernel_index.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 
 namespace cubind::detail {
@@ -26,23 +27,6 @@ const char* argument_block(void* const* extra) {
     return nullptr;
 }
 
-void read_copy(CUgraphNode native, std::string& exact, std::string& inexact) {
-    CUDA_MEMCPY3D copy{};
-    check(driver().graph_memcpy_node_get_params(native, &copy), "read a memcpy node");
-    const auto read_end = [&](CUmemorytype type, const void* host, CUdeviceptr device, CUarray array) {
-        const CUdeviceptr address = type == CU_MEMORYTYPE_HOST ? reinterpret_cast<std::uintptr_t>(host) : device;
-        if (type == CU_MEMORYTYPE_ARRAY) {
-            append_bytes(exact, array);
-        } else {
-            append_bytes(residence_of(address) == Residence::Pageable ? inexact : exact, address);
-        }
-    };
-    read_end(copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcArray);
-    read_end(copy.dstMemoryType, copy.dstHost, copy.dstDevice, copy.dstArray);
-    append_bytes(exact, copy.WidthInBytes, copy.Height, copy.Depth, copy.srcXInBytes, copy.srcY, copy.srcZ,
-                 copy.srcPitch, copy.srcHeight, copy.dstXInBytes, copy.dstY, copy.dstZ, copy.dstPitch, copy.dstHeight);
-}
-
 } // namespace
 
 CapturedContent::CapturedContent(CUgraph graph) {
@@ -59,36 +43,44 @@ void CapturedContent::read_graph(CUgraph graph) {
     std::map<CUgraphNode, std::size_t> places;
     for (CUgraphNode native : in_running_order(graph)) {
         places[native] = nodes_.size();
-        const NodeText text = text_of(native);
-        Node& node = nodes_.emplace_back(Node{text.whole(), text.title, {}});
+        Node& node = nodes_.emplace_back(Node{native});
         for (CUgraphNode earlier : dependencies_of(native)) {
             append_bytes(node.exact, places[earlier]);
         }
         const CUgraphNodeType type = type_of(native);
+        append_bytes(node.exact, type);
         if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
-            read_launch(native, node);
+            read_launch(node);
         } else if (type == CU_GRAPH_NODE_TYPE_MEMCPY) {
-            read_copy(native, node.exact, node.inexact);
+            read_copy(node);
         } else if (type == CU_GRAPH_NODE_TYPE_MEMSET) {
             CUDA_MEMSET_NODE_PARAMS fill{};
             check(driver().graph_memset_node_get_params(native, &fill), "read a memset node");
-            append_bytes(node.exact, fill.dst, fill.pitch, fill.value, fill.elementSize, fill.width, fill.height);
+            append_bytes(node.exact, relative(fill.dst), fill.pitch, fill.value, fill.elementSize, fill.width,
+                         fill.height);
         } else if (type == CU_GRAPH_NODE_TYPE_GRAPH) {
             read_graph(child_of(native));
-        } else if (type != CU_GRAPH_NODE_TYPE_EMPTY) {
+        } else if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
+            CUDA_MEM_ALLOC_NODE_PARAMS allocation{};
+            check(driver().graph_alloc_node_get_params(native, &allocation), "read an allocation node");
+            allocations_.emplace_back(allocation.dptr, allocation.bytesize);
+            append_bytes(node.exact, allocation.bytesize);
+        } else if (type != CU_GRAPH_NODE_TYPE_EMPTY && type != CU_GRAPH_NODE_TYPE_MEM_FREE) {
             is_whole_ = false;
         }
     }
 }
 
-void CapturedContent::read_launch(CUgraphNode native, Node& node) {
+void CapturedContent::read_launch(Node& node) {
     CUDA_KERNEL_NODE_PARAMS launch{};
-    check(driver().graph_kernel_node_get_params(native, &launch), "read a kernel node");
+    check(driver().graph_kernel_node_get_params(node.native, &launch), "read a kernel node");
     if (launch.func == nullptr) {
         is_whole_ = false;
         return;
     }
-    append_bytes(node.exact, launch.func);
+    const LaunchConfig config = config_of(node.native, launch);
+    append_bytes(node.exact, launch.func, config.grid, config.block, config.shared_bytes, config.cooperative,
+                 config.cluster.value_or(Dim3{0, 0, 0}), config.dependent_launch, config.priority.value_or(0));
     const char* block = argument_block(launch.extra);
     // For another library's kernel, only a refusal shows where the parameters end.
     const std::vector<const Kernel*> ours = kernels_of(launch.func);
@@ -102,9 +94,48 @@ void CapturedContent::read_launch(CUgraphNode native, Node& node) {
         }
         // One byte may be an empty struct, and more than eight a struct with padding.
         const bool is_number_or_address = size == 2 || size == 4 || size == 8;
-        (is_number_or_address ? node.exact : node.inexact)
-            .append(block != nullptr ? block + offset : static_cast<const char*>(launch.kernelParams[i]), size);
+        std::string& bytes = is_number_or_address ? node.exact : node.inexact;
+        bytes.append(block != nullptr ? block + offset : static_cast<const char*>(launch.kernelParams[i]), size);
+        for (std::size_t left = size; left >= sizeof(std::uint64_t) && !allocations_.empty();
+             left -= sizeof(std::uint64_t)) {
+            std::uint64_t word = 0;
+            std::memcpy(&word, &bytes[bytes.size() - left], sizeof word);
+            word = relative(word);
+            std::memcpy(&bytes[bytes.size() - left], &word, sizeof word);
+        }
     }
+}
+
+void CapturedContent::read_copy(Node& node) {
+    CUDA_MEMCPY3D copy{};
+    check(driver().graph_memcpy_node_get_params(node.native, &copy), "read a memcpy node");
+    const auto read_end = [&](CUmemorytype type, const void* host, CUdeviceptr device, CUarray array) {
+        const CUdeviceptr address = type == CU_MEMORYTYPE_HOST ? reinterpret_cast<std::uintptr_t>(host) : device;
+        if (type == CU_MEMORYTYPE_ARRAY) {
+            append_bytes(node.exact, array);
+        } else if (relative(address) != address) {
+            append_bytes(node.exact, relative(address));
+        } else {
+            const Residence residence = residence_of(address);
+            append_bytes(residence == Residence::Pageable ? node.inexact : node.exact, address);
+            // What the host holds may be the address of the graph's own memory.
+            is_whole_ = is_whole_ && (allocations_.empty() || residence == Residence::Device);
+        }
+    };
+    read_end(copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcArray);
+    read_end(copy.dstMemoryType, copy.dstHost, copy.dstDevice, copy.dstArray);
+    append_bytes(node.exact, copy.WidthInBytes, copy.Height, copy.Depth, copy.srcXInBytes, copy.srcY, copy.srcZ,
+                 copy.srcPitch, copy.srcHeight, copy.dstXInBytes, copy.dstY, copy.dstZ, copy.dstPitch, copy.dstHeight);
+}
+
+std::uint64_t CapturedContent::relative(std::uint64_t word) const {
+    // The latest comes first, since it may reuse the addresses of one that was freed.
+    for (std::size_t i = allocations_.size(); i-- > 0;) {
+        if (const auto [start, size] = allocations_[i]; word - start <= size) {
+            return ~(i << 48U | (word - start));
+        }
+    }
+    return word;
 }
 
 bool CapturedContent::is_surely_same(const CapturedContent& earlier) const {
@@ -122,8 +153,10 @@ std::string CapturedContent::sure_difference_from(const CapturedContent& earlier
     if (now == nodes_.end()) {
         return {};
     }
-    return concat("it now queues ", now->text,
-                  now->text != then->text ? ", where it queued " + then->text : " with other numbers or addresses");
+    const std::string ours = text_of(now->native).whole();
+    const std::string theirs = text_of(then->native).whole();
+    return concat("it now queues ", ours,
+                  ours != theirs ? ", where it queued " + theirs : " with other numbers or addresses");
 }
 
 } // namespace cubind::detail

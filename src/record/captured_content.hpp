@@ -10,10 +10,10 @@ namespace cubind::detail {
 /// What a graph does, for telling whether two captures of one callback hold the same work.
 ///
 /// Equal work can have unequal bytes: a struct's padding holds anything, and each captured upload has its own copy of
-/// the source. So two graphs are surely the same, surely different, or neither.
+/// the source. So two graphs are surely the same, surely different, or neither. Where they allocate does not count.
 class CapturedContent {
 public:
-    /// The context must be current.
+    /// The graph must outlive it, and the context must be current for every call.
     explicit CapturedContent(CUgraph graph);
 
     [[nodiscard]] bool is_surely_same(const CapturedContent& earlier) const;
@@ -23,19 +23,24 @@ public:
 private:
     struct Node {
         /// For messages.
-        std::string text;
+        CUgraphNode native;
         /// Its kind, edges and geometry, and the numbers and addresses that it is given.
-        std::string exact;
+        std::string exact{};
         /// The bytes that may differ in equal work.
-        std::string inexact;
+        std::string inexact{};
 
-        friend bool operator==(const Node&, const Node&) = default;
+        friend bool operator==(const Node& a, const Node& b) { return a.exact == b.exact && a.inexact == b.inexact; }
     };
 
     void read_graph(CUgraph graph);
-    void read_launch(CUgraphNode native, Node& node);
+    void read_launch(Node& node);
+    void read_copy(Node& node);
+    /// The same for any two captures, if it is an address in memory that the graph allocates. Otherwise unchanged.
+    [[nodiscard]] std::uint64_t relative(std::uint64_t word) const;
 
     std::vector<Node> nodes_;
+    /// The start and size of each allocation so far.
+    std::vector<std::pair<CUdeviceptr, std::size_t>> allocations_;
     /// False if the driver does not tell all that some node does.
     bool is_whole_ = true;
 };

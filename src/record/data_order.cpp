@@ -1,5 +1,6 @@
 #include "record/data_order.hpp"
 
+#include "graph/apart_graph.hpp"
 #include "record/user_call.hpp"
 
 #include <algorithm>
@@ -197,6 +198,8 @@ std::string DataOrder::describe_barriers(WorkLog& log) const {
         reason = Call(work).kernel.parameter_label(first->unbounded) + " is a raw pointer. Pass a buffer or a span";
     } else if (work.is(Operation::Kind::Kernel)) {
         reason = "it may reach memory through a struct, a stored pointer or a variable of its module";
+    } else if (runs_apart(work)) {
+        reason = "it allocates or has a condition, and so is launched between two parts of the graph";
     } else if (work.is(Operation::Kind::ChildGraph)) {
         reason += ". Give foreign() its reads and writes";
     }

@@ -1,6 +1,6 @@
 #include "record/foreign_cache.hpp"
 
-#include "record/captured_content.hpp"
+#include "graph/apart_graph.hpp"
 
 #include <bit>
 
@@ -25,12 +25,28 @@ void ForeignCache::begin_run() {
     run_start_ = clock_;
 }
 
+auto ForeignCache::find(const ForeignOperation& operation, std::uint64_t series)
+    -> std::unordered_map<std::string, Known>::iterator {
+    const auto add_to_key = [&](std::uint64_t word) { key_.append(reinterpret_cast<const char*>(&word), sizeof word); };
+    key_ = operation.key;
+    add_to_key(series);
+    const auto first = known_.find(key_);
+    if (first == known_.end() || operation.key_kind != ForeignOperation::Key::CallSite) {
+        return first;
+    }
+    if (first->second.last_use <= run_start_) {
+        first->second.repeats = 0;
+        return first;
+    }
+    add_to_key(++first->second.repeats);
+    return known_.find(key_);
+}
+
 const CapturedForeign& ForeignCache::capture_of(const Work& work, const StreamRef& stream, std::uint64_t series,
-                                                bool is_in_body) {
+                                                bool is_in_body, bool may_run_apart) {
     using Key = ForeignOperation::Key;
     const auto& operation = static_cast<const ForeignOperation&>(work.operation);
-    key_.assign(operation.key).append(reinterpret_cast<const char*>(&series), sizeof series);
-    auto found = known_.find(key_);
+    auto found = find(operation, series);
     const bool is_new = found == known_.end();
     if (is_new) {
         found = known_.emplace(key_, Known{capture_foreign(work, stream, series)}).first;
@@ -42,33 +58,52 @@ const CapturedForeign& ForeignCache::capture_of(const Work& work, const StreamRe
     Known& known = found->second;
     known.runs += known.last_use <= run_start_ ? 1 : 0;
     known.last_use = ++clock_;
-    // Work that cannot be a child graph makes the run a recapture, which calls it anyway.
-    if (is_new || (!is_in_body && !known.captured.can_be_child())) {
-        return known.captured;
-    }
-    if (operation.key_kind == Key::CallSite) {
+
+    // Work that is neither a child graph nor runs apart makes the run a recapture, which calls it anyway.
+    const bool is_current = is_new || (!is_in_body && !known.captured.can_be_child() && !known.captured.exec);
+    if (!is_current && operation.key_kind == Key::CallSite && !known.captured.exec) {
+        known.content.reset();
         known.captured = capture_foreign(work, stream, series);
-    } else if (operation.key_kind == Key::Claimed && (known.is_doubted || is_checking_run(known.runs))) {
-        check_key(known, capture_foreign(work, stream, series));
+    } else if (!is_current && operation.key_kind != Key::Complete &&
+               (operation.key_kind == Key::CallSite || known.is_doubted || is_checking_run(known.runs))) {
+        compare(known, capture_foreign(work, stream, series), operation.key_kind == Key::Claimed);
+    }
+    if (may_run_apart && !known.captured.can_be_child() && !known.captured.exec) {
+        const ContextGuard guard(work.device);
+        try {
+            if (known.captured.frees_its_memory()) {
+                make_executable(known.captured);
+            }
+        } catch (...) {
+            known_.erase(found);
+            throw;
+        }
     }
     return known.captured;
 }
 
-void ForeignCache::check_key(Known& known, CapturedForeign fresh) {
+void ForeignCache::compare(Known& known, CapturedForeign fresh, bool has_key) {
     const ContextGuard guard(fresh.graph->device());
-    const CapturedContent earlier(known.captured.graph->native->handle);
-    const CapturedContent now(fresh.graph->native->handle);
+    const CapturedContent& earlier =
+        known.content ? *known.content : known.content.emplace(known.captured.graph->native->handle);
+    CapturedContent now(fresh.graph->native->handle);
     if (now.is_surely_same(earlier)) {
         return;
     }
-    known.is_doubted = true;
-    if (const std::string difference = now.sure_difference_from(earlier); !difference.empty()) {
-        fail(ErrorCode::CaptureViolation, "cannot ", fresh.graph->action,
-             ": its key leaves out something that the work depends on. With the same key ", difference,
-             ". Runs since the last check may have done the old work. Add what ", "changed to the key, or give no key");
+    if (has_key) {
+        known.is_doubted = true;
+        if (const std::string difference = now.sure_difference_from(earlier); !difference.empty()) {
+            fail(ErrorCode::CaptureViolation, "cannot ", fresh.graph->action,
+                 ": its key leaves out something that the work depends on. With the same key ", difference,
+                 ". Runs since the last check may have done the old work. Add what changed to the key, or give no key");
+        }
+        with_unconfirmed_key = fresh.graph->action;
+    } else if (!fresh.can_be_child() && fresh.frees_its_memory()) {
+        // With no key, the earlier capture is not in this run.
+        make_executable(fresh, &known.captured);
     }
-    with_unconfirmed_key = fresh.graph->action;
     known.captured = std::move(fresh);
+    known.content = std::move(now);
 }
 
 } // namespace cubind::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/child_graph.hpp"
+#include "record/captured_content.hpp"
 
 #include <unordered_map>
 
@@ -13,9 +14,10 @@ public:
     void begin_run();
 
     /// The graph of a `ForeignOperation`'s work, which is captured on `stream` if need be. It is valid until the next
-    /// call. Throws `CaptureViolation` if the key has proved false. For `series`, see `ActiveCapture`.
+    /// call. If it cannot be a child graph and `may_run_apart`, it has an executable, unless it leaves memory
+    /// allocated. Throws `CaptureViolation` if the key has proved false. For `series`, see `ActiveCapture`.
     [[nodiscard]] const CapturedForeign& capture_of(const Work& work, const StreamRef& stream, std::uint64_t series,
-                                                    bool is_in_body);
+                                                    bool is_in_body, bool may_run_apart);
 
     /// How often a key was new.
     std::uint64_t new_keys = 0;
@@ -27,14 +29,22 @@ public:
 private:
     struct Known {
         CapturedForeign captured;
+        /// Of `captured`, once that has been compared.
+        std::optional<CapturedContent> content{};
         std::uint64_t last_use = 0;
+        /// For work with no key: how many more calls from the same place this run has had.
+        std::uint64_t repeats = 0;
         /// How many runs have used it.
         std::uint64_t runs = 0;
         /// Once two captures may have differed, the key is never relied on again.
         bool is_doubted = false;
     };
 
-    void check_key(Known& known, CapturedForeign fresh);
+    /// Work with no key is known by its place in the program, and by which of this run's calls from there it is.
+    [[nodiscard]] auto find(const ForeignOperation& operation, std::uint64_t series)
+        -> std::unordered_map<std::string, Known>::iterator;
+    /// Keeps the known capture if the fresh one is surely the same, and otherwise replaces it.
+    void compare(Known& known, CapturedForeign fresh, bool has_key);
 
     std::unordered_map<std::string, Known> known_;
     /// Keeps its storage, so that a warm run allocates nothing.

@@ -1,5 +1,6 @@
 #include "record/log_nodes.hpp"
 
+#include "graph/apart_graph.hpp"
 #include "record/overlap.hpp"
 
 #include <algorithm>
@@ -65,7 +66,42 @@ public:
         return since_barrier == next_ ? after_barrier : loose_from(since_barrier);
     }
 
+    /// Adds all the entries, with a further graph for those after each piece of work that runs apart.
+    void add_parts() {
+        std::vector<std::pair<std::size_t, Ref<NativeGraph>>> sources;
+        add_entries(graph_.native->handle, next_apart(), {});
+        while (next_ < log_.size()) {
+            const Work apart = log_.work(next_);
+            graph_.note(apart);
+            result_.later_parts_.push_back(apart.argument<CUgraphExec>(0));
+            nodes_[next_++].part = static_cast<std::uint32_t>(result_.later_parts_.size());
+            take_edge();
+            if (const std::size_t first = next_, end = next_apart(); end != first) {
+                const GraphState part(graph_.context(), GraphState::Origin::New);
+                sources.emplace_back(result_.later_parts_.size(), part.native);
+                result_.later_parts_.push_back(nullptr);
+                add_entries(part.native->handle, end, {});
+                for (LogNodes::Node& node : std::span(nodes_).subspan(first, end - first)) {
+                    node.part = static_cast<std::uint32_t>(result_.later_parts_.size());
+                }
+            }
+        }
+        // Only now is it known what the whole needs.
+        for (const auto& [index, source] : sources) {
+            result_.later_parts_[index] =
+                result_.own_parts_.emplace_back(make_ref<NativeExec>(graph_, *source))->native;
+        }
+    }
+
 private:
+    [[nodiscard]] std::size_t next_apart() const {
+        std::size_t index = next_;
+        while (index < log_.size() && (log_.is_launch(index) || !runs_apart(log_.work(index)))) {
+            ++index;
+        }
+        return index;
+    }
+
     /// The nodes that nothing waits for, of the entries that have been added from `first` on.
     [[nodiscard]] std::vector<CUgraphNode> loose_from(std::size_t first) const {
         std::vector<CUgraphNode> loose;
@@ -152,8 +188,22 @@ LogNodes::LogNodes(GraphState& graph, CUgraph native, std::span<const CUgraphNod
                 .add_entries(native, log.size(), {frontier.begin(), frontier.end()});
 }
 
-[[gnu::flatten]] void LogNodes::update(CUgraphExec exec, std::size_t index, WorkLog& log, FaultLocator* locator) const {
+LogNodes::LogNodes(GraphState& graph, WorkLog& log, const Edges& edges, Overlap overlap) : nodes_(log.size()) {
+    stale_.reserve(log.size());
+    const ContextGuard guard(graph.device());
+    LogNodeBuilder(*this, graph, log, edges, overlap).add_parts();
+}
+
+[[gnu::flatten]] void LogNodes::update(CUgraphExec exec, std::size_t index, WorkLog& log, FaultLocator* locator) {
     const Node& node = nodes_[index];
+    if (node.part != 0) [[unlikely]] {
+        CUgraphExec& part = later_parts_[node.part - 1];
+        if (node.native == nullptr) {
+            part = log.work(index).argument<CUgraphExec>(0);
+            return;
+        }
+        exec = part;
+    }
     with_condition(log.work(index), node.condition,
                    [&](const Work& work) { update_node(exec, node.native, work, locator); });
 }

@@ -1,23 +1,27 @@
 #pragma once
 
 #include "debug/fault_locator.hpp"
-#include "graph/graph_state.hpp"
+#include "graph/native_exec.hpp"
 #include "record/data_order.hpp"
 
 #include <cubind/replay.hpp>
 
 namespace cubind::detail {
 
-/// The nodes that a log's entries became in one graph, and which of them no longer match the latest log.
+/// The nodes that a log's entries became, and which of them no longer match the latest log.
 class LogNodes {
 public:
     LogNodes() = default;
-    /// Adds the nodes to `native`, after `frontier`. `native` is the graph of `graph`, or will be when its capture
+    /// Adds all the nodes to `native`, after `frontier`. `native` is the graph of `graph`, or will be when its capture
     /// ends.
     LogNodes(GraphState& graph, CUgraph native, std::span<const CUgraphNode> frontier, WorkLog& log, const Edges& edges,
              Overlap overlap);
-    LogNodes(GraphState& graph, WorkLog& log, const Edges& edges, Overlap overlap)
-        : LogNodes(graph, graph.native->handle, {}, log, edges, overlap) {}
+    /// For a graph that is to run. It gets the nodes up to the first work that runs apart, and the rest become
+    /// `later_parts`.
+    LogNodes(GraphState& graph, WorkLog& log, const Edges& edges, Overlap overlap);
+
+    /// What must be launched after the graph, in this order.
+    [[nodiscard]] std::span<const CUgraphExec> later_parts() const noexcept { return later_parts_; }
 
     [[nodiscard]] CUgraphNode operator[](std::size_t index) const noexcept { return nodes_[index].native; }
     /// What work that follows the log must wait for.
@@ -44,7 +48,7 @@ public:
     }
 
     /// Gives a node of the executable the log's work, as `update_node` does. The context must be current.
-    void update(CUgraphExec exec, std::size_t index, WorkLog& log, FaultLocator* locator = nullptr) const;
+    void update(CUgraphExec exec, std::size_t index, WorkLog& log, FaultLocator* locator = nullptr);
 
 private:
     friend class LogNodeBuilder;
@@ -54,11 +58,16 @@ private:
         /// For the kernel that sets a condition. The log cannot hold this argument, since each graph has its own.
         std::optional<CUgraphConditionalHandle> condition;
         bool is_stale = false;
+        /// 0 for a node of the first graph, and otherwise its index in `later_parts_` plus 1.
+        std::uint32_t part = 0;
     };
 
     std::vector<Node> nodes_;
     std::vector<std::size_t> stale_;
     std::vector<CUgraphNode> last_;
+    /// Foreign work's executables, and those of `own_parts_`.
+    std::vector<CUgraphExec> later_parts_;
+    std::vector<Ref<NativeExec>> own_parts_;
     std::uint64_t largest_overlapped_grid_ = 0;
 };
 

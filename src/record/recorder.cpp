@@ -1,5 +1,6 @@
 #include "record/recorder.hpp"
 
+#include "graph/apart_graph.hpp"
 #include "launch/built_in.hpp"
 #include "launch/launch.hpp"
 #include "record/deferred_call.hpp"
@@ -26,6 +27,8 @@ Ref<GraphState> Recorder::record(CaptureCallback callback, bool aims_for_stream)
     log.truncate(0);
     order.go_back({});
     recapture_reason.clear();
+    has_apart_ = false;
+    head_.reset();
     foreign.begin_run();
     lanes_.begin_run();
     Ref<GraphState> captured;
@@ -46,6 +49,10 @@ Ref<GraphState> Recorder::record(CaptureCallback callback, bool aims_for_stream)
         throw;
     }
     whole_.reset();
+    if (head_) {
+        log = *std::exchange(head_, std::nullopt);
+        log_tail(std::exchange(captured, {}));
+    }
     return captured && !captured->is_empty() ? captured : Ref<GraphState>();
 }
 
@@ -175,7 +182,7 @@ void Recorder::take_foreign_work(const Work& work) {
     const CapturedForeign* captured = nullptr;
     state_ = State::InForeignWork;
     try {
-        captured = &foreign.capture_of(work, spare_stream(), lane.series, depth_ != 0);
+        captured = &foreign.capture_of(work, spare_stream(), lane.series, depth_ != 0, depth_ == 0 && !is_observed());
     } catch (...) {
         state_ = State::Logging;
         throw;
@@ -186,10 +193,31 @@ void Recorder::take_foreign_work(const Work& work) {
             order.add(work, lane.workspace);
         }
         work.keep_in(kept);
+    } else if (captured->exec && !is_observed()) {
+        log_apart(*captured);
+        work.keep_in(kept);
     } else {
-        recapture(concat("the call to ", work.action(), " allocates or frees memory, or has a condition of its own"))
+        recapture(concat("the call to ", work.action(),
+                         is_observed() ? " allocates or has a condition, and is being debugged"
+                                       : " does not free just what it allocates"))
             .take(work);
     }
+}
+
+void Recorder::log_apart(const CapturedForeign& captured) {
+    append(ApartWork(captured).work());
+    kept.add_uses(captured.graph->kept);
+    has_apart_ = true;
+}
+
+void Recorder::log_tail(Ref<GraphState> tail) {
+    if (CapturedForeign captured(std::move(tail)); !captured.is_empty()) {
+        const ContextGuard guard(*context_.device);
+        captured.graph->action = "run what followed scope.stream()";
+        make_executable(captured);
+        log_apart(captured);
+    }
+    order.go_back({});
 }
 
 void Recorder::take_conditional(const Condition& condition, CaptureCallback body) {
@@ -287,7 +315,14 @@ Capture& Recorder::recapture(std::string reason) {
         return begin_part_of_body();
     }
     Capture& whole = whole_.emplace(context_, spare_stream(), CaptureMode::ThreadLocal, series_);
-    move_log_to_capture(whole);
+    if (has_apart_) {
+        head_ = log;
+        log.truncate(0);
+        order.go_back({});
+        state_ = State::Capturing;
+    } else {
+        move_log_to_capture(whole);
+    }
     return whole;
 }
 

@@ -80,6 +80,10 @@ private:
     /// Returns false, and logs nothing, if the child is empty. It too leaves the order to the caller.
     bool log_child(const CapturedForeign& child);
 
+    void log_apart(const CapturedForeign& captured);
+    /// Logs what was captured after `head_`.
+    void log_tail(Ref<GraphState> tail);
+
     void log_conditional(const Condition& condition, CaptureCallback body);
     void append_test(const Condition& condition);
 
@@ -102,6 +106,10 @@ private:
 
     State state_ = State::Logging;
     bool is_for_stream_ = false;
+    /// Whether the log has work that runs apart. No capture can take such a log, so a recapture sets it aside in
+    /// `head_`, and the rest of the run then runs apart too.
+    bool has_apart_ = false;
+    std::optional<WorkLog> head_;
     /// How many bodies are open.
     unsigned depth_ = 0;
     /// The capture that has everything recorded so far, apart from the bodies that are open.

@@ -33,7 +33,7 @@ DevicePatchedGraph::DevicePatchedGraph(ExecState& first, const StreamRef& stream
         }
     }
     source_ = graph.native;
-    native_ = instantiate(graph);
+    native_ = instantiate(graph, source_->handle);
     // A first launch would upload the graph over the patches ahead of it.
     if (const Status status = driver().graph_upload(native_, stream_); !status.ok()) {
         driver().exec_destroy(native_).ignore();

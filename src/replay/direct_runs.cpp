@@ -11,7 +11,7 @@ constexpr std::size_t fewest_pieces = 32;
 constexpr float launch_milliseconds = 0.004F;
 constexpr unsigned votes_to_start = 2;
 constexpr unsigned votes_to_stop = 4;
-constexpr unsigned longest_stretch = 4096;
+constexpr unsigned most_direct_runs = 4096;
 
 } // namespace
 
@@ -48,7 +48,7 @@ bool DirectRuns::begin_run() {
     if (votes_ == votes_to_start) {
         votes_ = 0;
         was_idle_ = true;
-        runs_left_ = std::exchange(next_stretch_, std::min(4 * next_stretch_, longest_stretch));
+        runs_left_ = std::exchange(next_stretch_, std::min(4 * next_stretch_, most_direct_runs));
     }
     return runs_left_ != 0;
 }

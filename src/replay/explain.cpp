@@ -88,7 +88,7 @@ std::string ReplayState::to_dot() {
     if (last_captured_) {
         graph->native = last_captured_;
     } else {
-        const LogNodes nodes(*graph, sequences_.front().log(), sequences_.front().edges(),
+        const LogNodes nodes(*graph, graph->native->handle, {}, sequences_.front().log(), sequences_.front().edges(),
                              sequences_.front().overlap());
     }
     return Access::make<GraphRef>(graph).to_dot();

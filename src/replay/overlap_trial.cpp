@@ -12,12 +12,6 @@ constexpr std::size_t pairs = 6;
 
 } // namespace
 
-OverlapTrial::~OverlapTrial() {
-    if (const ContextGuard guard{first_->device(), std::nothrow}; guard && native_ != nullptr) {
-        driver_in_use().exec_destroy(native_).ignore();
-    }
-}
-
 std::optional<float> OverlapTrial::Timer::milliseconds() const {
     float elapsed = 0;
     return driver().event_elapsed_time(&elapsed, start.native, end.native).ok() ? std::optional(elapsed) : std::nullopt;
@@ -25,7 +19,7 @@ std::optional<float> OverlapTrial::Timer::milliseconds() const {
 
 OverlapTrial::Turn OverlapTrial::begin_run(WorkLog& log, const Edges& edges) {
     ++runs_;
-    is_apart_ = false;
+    is_plain_ = false;
     is_timed_ = timers_.empty();
     if (!is_timed_ && !usual_milliseconds_) {
         usual_milliseconds_ = timers_.front().milliseconds();
@@ -38,25 +32,24 @@ OverlapTrial::Turn OverlapTrial::begin_run(WorkLog& log, const Edges& edges) {
         if (!timers_.back().milliseconds()) {
             return Turn::Overlapped;
         }
-        return is_apart_faster() ? Turn::ApartForGood : Turn::OverlappedForGood;
+        return is_plain_faster() ? Turn::PlainForGood : Turn::OverlappedForGood;
     }
     is_timed_ = true;
-    is_apart_ = timers_.size() % 2 == 1;
-    if (!is_apart_) {
+    is_plain_ = timers_.size() % 2 == 1;
+    if (!is_plain_) {
         return Turn::Overlapped;
     }
-    if (native_ == nullptr) {
+    if (!plain_) {
         GraphState graph(first_->context(), GraphState::Origin::New);
         nodes_ = LogNodes(graph, log, edges, Overlap::Off);
-        source_ = graph.native;
-        native_ = instantiate(graph);
+        plain_ = make_ref<NativeExec>(graph, *graph.native);
     }
-    nodes_.refresh([&](std::size_t index) { nodes_.update(native_, index, log); });
-    return Turn::Apart;
+    nodes_.refresh([&](std::size_t index) { nodes_.update(plain_->native, index, log); });
+    return Turn::Plain;
 }
 
 /// It must win all pairs but one, since runs may differ in their sizes.
-bool OverlapTrial::is_apart_faster() const {
+bool OverlapTrial::is_plain_faster() const {
     std::size_t wins = 0;
     for (std::size_t pair = 1; pair < pairs; ++pair) {
         wins += timers_[2 * pair + 1].milliseconds() < timers_[2 * pair + 2].milliseconds() ? 1U : 0U;
@@ -73,8 +66,8 @@ void OverlapTrial::launch(const StreamRef& stream, CallableRef<const StreamRef&>
     if (timer != nullptr) {
         timer->start.record(native).ignore();
     }
-    if (std::exchange(is_apart_, false)) {
-        first_->launch(native_, stream, true);
+    if (std::exchange(is_plain_, false)) {
+        first_->launch(plain_->native, stream, true, nodes_.later_parts());
     } else {
         launch_overlapped(stream);
     }

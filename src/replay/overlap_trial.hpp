@@ -16,22 +16,21 @@ namespace cubind::detail {
 /// The context must be current for every call.
 class OverlapTrial : public Object {
 public:
-    enum class Turn : std::uint8_t { Overlapped, Apart, OverlappedForGood, ApartForGood };
+    enum class Turn : std::uint8_t { Overlapped, Plain, OverlappedForGood, PlainForGood };
 
     /// `first` is the graph that overlaps, which holds the buffers and notes the launches of both.
     explicit OverlapTrial(ExecState& first) : first_(&first) {}
-    ~OverlapTrial() override;
 
     void set_stale(std::size_t index) {
-        if (native_ != nullptr) {
+        if (plain_) {
             nodes_.set_stale(index);
         }
     }
 
-    /// Says which graph takes this run. For `Apart`, it has made its own graph equal to the log.
+    /// Says which graph takes this run. For `Plain`, it has made its own graph equal to the log.
     [[nodiscard]] Turn begin_run(WorkLog& log, const Edges& edges);
 
-    /// Launches the run that was begun. `launch_overlapped` is called unless the turn was `Apart`.
+    /// Launches the run that was begun. `launch_overlapped` is called unless the turn was `Plain`.
     void launch(const StreamRef& stream, CallableRef<const StreamRef&> launch_overlapped);
 
 private:
@@ -45,7 +44,7 @@ private:
         EventState end;
     };
 
-    [[nodiscard]] bool is_apart_faster() const;
+    [[nodiscard]] bool is_plain_faster() const;
 
     Ref<ExecState> first_;
     unsigned runs_ = 0;
@@ -54,11 +53,10 @@ private:
     /// That run's, and then those of the runs that take turns, the one with no overlap first.
     std::deque<Timer> timers_;
     bool is_timed_ = false;
-    bool is_apart_ = false;
+    bool is_plain_ = false;
 
-    Ref<NativeGraph> source_;
     LogNodes nodes_;
-    CUgraphExec native_ = nullptr;
+    Ref<NativeExec> plain_;
 };
 
 } // namespace cubind::detail

@@ -25,6 +25,8 @@ Sequence::Sequence(ContextState& context, WorkLog& log, const Edges& edges, cons
         device_refusal_ = "CUBIND_DEBUG has sync";
     } else if (!log.bodies().empty()) {
         device_refusal_ = "it has repeat_while or when";
+    } else if (!nodes_.later_parts().empty()) {
+        device_refusal_ = "it has foreign work that allocates";
     }
 }
 
@@ -47,12 +49,12 @@ bool Sequence::follow_trial(WorkLog& log) {
     const OverlapTrial::Turn turn = trial_->begin_run(log, edges_);
     if (turn == OverlapTrial::Turn::OverlappedForGood) {
         trial_ = {};
-    } else if (turn == OverlapTrial::Turn::ApartForGood) {
+    } else if (turn == OverlapTrial::Turn::PlainForGood) {
         overlap_ = Overlap::Off;
         device_graph_ = {};
         build(exec_->context(), log);
     }
-    return turn == OverlapTrial::Turn::Apart;
+    return turn == OverlapTrial::Turn::Plain;
 }
 
 [[gnu::flatten]] void Sequence::note_changes(const WorkLog& log) {
@@ -160,7 +162,7 @@ void Sequence::launch(const StreamRef& stream) {
         if (uses_device_graph_) {
             device_graph_->launch(on);
         } else {
-            exec_->launch(exec_->native(), on, captured_nodes_ == 0);
+            exec_->launch(exec_->native(), on, captured_nodes_ == 0, nodes_.later_parts());
         }
     };
     if (trial_) {

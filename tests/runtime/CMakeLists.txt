@@ -89,6 +89,7 @@ _cubind_add_group(runtime_suite suite
     failures.cpp
     fake_device.cpp
     fills.cpp
+    foreign_memory.cpp
     foreign_queues.cpp
     foreign_work.cpp
     graphs.cpp

@@ -185,6 +185,8 @@ TEST_CASE("the failure scenarios reach every driver entry at a version that the 
     // These are for captures that other code began, and the stand-in lacks them.
     reached.insert(reached.end(), {"cuUserObjectCreate", "cuUserObjectRelease", "cuGraphRetainUserObject"});
     reached.insert(reached.end(), {"cuStreamUpdateCaptureDependencies", "cuGraphExecChildGraphNodeSetParams"});
+    // It follows a capture of other code's allocation, whose failure would be no `Error`.
+    reached.emplace_back("cuGraphMemAllocNodeGetParams");
     for (const Scenario scenario : scenarios) {
         const Machine machine(two_devices);
         outcome_of(scenario);

@@ -105,6 +105,11 @@ void destroy_graph(const Graph& graph) {
     destroy(graph);
 }
 
+STANDIN_ENTRY(cuGraphMemAllocNodeGetParams, 11040, None, CUgraphNode node, CUDA_MEM_ALLOC_NODE_PARAMS* parameters) {
+    require(find<Node>(node).type == CU_GRAPH_NODE_TYPE_MEM_ALLOC);
+    *parameters = find<Node>(node).allocation;
+}
+
 STANDIN_ENTRY(cuGraphCreate, 10000, None, CUgraph* graph, unsigned) {
     *graph = create<Graph>("graph", -1).handle<CUgraph>();
 }

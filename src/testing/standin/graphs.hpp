@@ -34,6 +34,8 @@ struct Node : Object {
     std::optional<Condition> condition;
     /// What `phGraph_out` points to.
     CUgraph body = nullptr;
+    /// For a node that allocates.
+    CUDA_MEM_ALLOC_NODE_PARAMS allocation{};
     bool is_device_updatable = false;
     /// The one executable of a node that is device-updatable.
     CUgraphExec exec = nullptr;

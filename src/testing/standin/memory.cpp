@@ -1,6 +1,8 @@
 #include "standin/memory.hpp"
 
+#include "standin/capture.hpp"
 #include "standin/entry.hpp"
+#include "standin/graphs.hpp"
 #include "standin/resources.hpp"
 #include "standin/streams.hpp"
 
@@ -53,12 +55,15 @@ void submit_unless_empty(CUstream handle, const Transfer& transfer) {
     }
 }
 
-Stream& stream_outside_capture(CUstream handle) {
+/// Null unless the stream is being captured.
+Node* capture_memory_node(CUstream handle, CUgraphNodeType type) {
     Stream& stream = stream_of(handle);
-    if (stream.capture) {
-        misuse("the stand-in has no memory nodes", CUDA_ERROR_NOT_SUPPORTED);
+    if (!stream.capture) {
+        return nullptr;
     }
-    return stream;
+    Node& node = add_node(find<Graph>(stream.capture->graph), stream.frontier, type);
+    stream.frontier = {node.handle<CUgraphNode>()};
+    return &node;
 }
 
 } // namespace
@@ -179,15 +184,22 @@ STANDIN_ENTRY(cuMemFree, 3020, Unsafe | Releases, CUdeviceptr address) {
 }
 
 STANDIN_ENTRY(cuMemAllocAsync, 11020, NeedsContext, CUdeviceptr* address, std::size_t size, CUstream stream) {
-    require(stream_outside_capture(stream).device == current_device(), CUDA_ERROR_INVALID_CONTEXT);
+    require(stream_of(stream).device == current_device(), CUDA_ERROR_INVALID_CONTEXT);
     Allocation& allocation = allocate(size);
     allocation.is_pooled = true;
     *address = allocation.address();
+    if (Node* node = capture_memory_node(stream, CU_GRAPH_NODE_TYPE_MEM_ALLOC)) {
+        node->allocation.dptr = *address;
+        node->allocation.bytesize = size;
+        // Like a module's variable, it is the driver's to release.
+        allocation.is_variable = true;
+    }
 }
 
 STANDIN_ENTRY(cuMemFreeAsync, 11020, Releases, CUdeviceptr address, CUstream stream) {
-    stream_outside_capture(stream);
-    allocation_to_free(address, false).free();
+    if (capture_memory_node(stream, CU_GRAPH_NODE_TYPE_MEM_FREE) == nullptr) {
+        allocation_to_free(address, false).free();
+    }
 }
 
 STANDIN_ENTRY(cuMemHostAlloc, 2020, NeedsContext | Unsafe, void** data, std::size_t size, unsigned) {
