@@ -157,7 +157,7 @@ _cubind_add_group(cubind replay
     replay/device_patched_graph.cpp
     replay/direct_runs.cpp
     replay/explain.cpp
-    replay/overlap_trial.cpp
+    replay/overlap_timing.cpp
     replay/patch_choice.cpp
     replay/replay.cpp
     replay/sequence.cpp)

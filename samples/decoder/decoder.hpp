@@ -8,7 +8,7 @@
 
 /// How the decoder multiplies.
 enum class Products {
-    /// With the shipped `matmul` and its epilogue.
+    /// With the shipped `matmul`, its epilogue and dependent launches.
     Fused,
     /// With `matmul`, and then a pass for the bias, the activation and the residual.
     Separate,
@@ -36,8 +36,12 @@ public:
     void step(const cubind::Queue& queue, Products products, std::size_t position, std::size_t rows) {
         using layers::constants::kChunk;
         using layers::constants::kHeadSize;
+        // A Replay overlaps kernels by itself. On a stream, each launch has to ask for that.
+        const auto on = [&](cubind::Dim3 grid, cubind::Dim3 block) {
+            return cubind::LaunchConfig{.grid = grid, .block = block, .dependent_launch = products == Products::Fused};
+        };
         const auto normalize = [&](const Norm& norm) {
-            k_.normalize<T>(queue, {rows, model_.width}, x_, at(norm.gain), at(norm.shift), h_);
+            k_.normalize<T>(queue, on(rows, model_.width), x_, at(norm.gain), at(norm.shift), h_);
         };
         const auto apply = [&](const Linear& linear, Buffer& in, Buffer& out, bool has_gelu, bool accumulates) {
             if (products == Products::Fused) {
@@ -49,23 +53,23 @@ public:
                 return;
             }
             multiply(queue, products, linear, rows, in, sums_);
-            k_.finish<T>(queue, {{(linear.outputs + 255) / 256, rows}, 256}, sums_, at(linear.bias), out,
+            k_.finish<T>(queue, on({(linear.outputs + 255) / 256, rows}, 256), sums_, at(linear.bias), out,
                          linear.outputs, has_gelu, accumulates);
         };
         const std::size_t heads = model_.width / kHeadSize;
         const std::size_t length = position + 1;
         const std::size_t cache_size = cache_.size() / model_.layers.size();
 
-        k_.embed<T>(queue, {rows, model_.width}, tokens(position), at(model_.words.weights),
+        k_.embed<T>(queue, on(rows, model_.width), tokens(position), at(model_.words.weights),
                     at(model_.places).slice(position * model_.width, model_.width), x_);
         std::size_t cache_start = 0;
         for (const Layer& layer : model_.layers) {
             normalize(layer.before_attention);
             apply(layer.qkv, h_, wide_, false, false);
             // This grid grows with the cache.
-            k_.attend<T>(queue, {{heads, (length + kChunk - 1) / kChunk, rows}, {32, kChunk}}, wide_,
+            k_.attend<T>(queue, on({heads, (length + kChunk - 1) / kChunk, rows}, {32, kChunk}), wide_,
                          cache_.slice(cache_start, cache_size), partials_, length, most_rows_);
-            k_.combine<T>(queue, {heads * rows, kHeadSize}, partials_, h_, length);
+            k_.combine<T>(queue, on(heads * rows, kHeadSize), partials_, h_, length);
             apply(layer.attention_out, h_, x_, false, true);
             normalize(layer.before_feed_forward);
             apply(layer.up, h_, wide_, true, false);
@@ -74,7 +78,7 @@ public:
         }
         normalize(model_.last_norm);
         multiply(queue, products, model_.words, rows, h_, logits_);
-        k_.pick<T>(queue, {rows, 1024}, logits_, tokens(position + 1), model_.words.outputs);
+        k_.pick<T>(queue, on(rows, 1024), logits_, tokens(position + 1), model_.words.outputs);
     }
 
     /// A token for each row. Those at position 0 are the prompt.
@@ -95,7 +99,7 @@ private:
     }
 
     void multiply(const cubind::Queue& queue, Products products, const Linear& linear, std::size_t rows, Buffer& in,
-                  Buffer& out, const cubind::kernels::ProductOptions<T>& options = {}) {
+                  Buffer& out, cubind::kernels::ProductOptions<T> options = {}) {
         using cubind::kernels::Layout;
         const auto lhs = in.slice(0, rows * linear.inputs);
         const auto result = out.slice(0, rows * linear.outputs);
@@ -104,6 +108,7 @@ private:
                                     lhs, at(linear.weights), result, queue);
             return;
         }
+        options.dependent_launch = products == Products::Fused;
         shipped_.matmul(queue, lhs, at(linear.weights), result,
                         {Layout::contiguous({rows, linear.inputs}),
                          Layout::contiguous({linear.outputs, linear.inputs}).transposed()},

@@ -64,10 +64,9 @@ void add_spans(const KernelInfo& info, std::span<const Argument> arguments, std:
     const bool lists_fields = kernel.info().follows_only_spans ||
                               (is_observed() && kernel.info().may_follow_pointers) ||
                               (!fields.empty() && Access::sink(queue) != nullptr);
-    bool fits = kernel.checked == nullptr && !lists_fields && (!config.dependent_launch || kernel.facts().waits);
-    for (std::size_t i = 0; i < given.size() && fits; ++i) {
-        fits = given[i].extent == 0 || kernel.writes(i, given[i].writes) == given[i].writes;
-    }
+    const bool waits = kernel.facts().waits;
+    const bool fits = kernel.checked == nullptr && !lists_fields && (waits || !config.dependent_launch) &&
+                      kernel.has_directions_of(given);
     return fits ? submit(queue, launch_of(kernel, config, given))
                 : submit_adjusted(queue, kernel, config, given, fields);
 }

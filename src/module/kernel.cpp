@@ -47,6 +47,12 @@ Kernel::~Kernel() {
         launched->can_overlap = can_overlap;
         launched->uses_variables = facts_.uses_variables;
         launched->original = this;
+        for (std::size_t i = 0; i < facts_.parameters.count; ++i) {
+            const bindings::MemoryAccess access = facts_.parameters[i].access;
+            if (access != bindings::MemoryAccess::Unknown && info_.parameters[i].size >= sizeof(void*)) {
+                directions_.emplace_back(i, access == bindings::MemoryAccess::Write);
+            }
+        }
         lengths_ = std::make_unique<LengthCheck>(facts_, info_.parameters);
         passed_launches_ = std::make_unique<PassedLaunches>(*lengths_);
         has_facts_.store(true, std::memory_order_release);

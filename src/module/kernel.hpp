@@ -97,6 +97,16 @@ public:
         return access == bindings::MemoryAccess::Unknown ? is_writable : access == bindings::MemoryAccess::Write;
     }
 
+    /// Whether `writes` agrees with each of the arguments that has memory. `facts` must have returned.
+    [[nodiscard]] bool has_directions_of(std::span<const Argument> arguments) const noexcept {
+        for (const auto& [parameter, is_written] : directions_) { // NOLINT(readability-use-anyofallof): that is slower
+            if (arguments[parameter].writes != is_written && arguments[parameter].extent != 0) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /// In a checked module, launches go through `checked` to an instrumented copy. Both are set before the module is
     /// shared.
     CheckedKernel* checked = nullptr;
@@ -129,6 +139,8 @@ private:
     std::atomic<bool> has_facts_{false};
     bindings::KernelFacts facts_;
     std::unique_ptr<PassedLaunches> passed_launches_;
+    /// Each parameter that may be memory and whose use is known, and whether it is written.
+    std::vector<std::pair<std::size_t, bool>> directions_;
     std::optional<DeclaredShape> declared_shape_;
     std::optional<Dim3> required_cluster_;
     bool launches_kernels_ = false;

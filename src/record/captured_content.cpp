@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 
 namespace cubind::detail {
 namespace {
@@ -27,11 +26,25 @@ const char* argument_block(void* const* extra) {
     return nullptr;
 }
 
+/// The offset and size of each parameter.
+std::vector<std::pair<std::size_t, std::size_t>> parameters_of(CUfunction function) {
+    // For another library's kernel, only a refusal shows where the parameters end.
+    const std::vector<const Kernel*> ours = kernels_of(function);
+    const std::size_t most = ours.empty() ? ~std::size_t{0} : ours.front()->info().parameters.size();
+    std::vector<std::pair<std::size_t, std::size_t>> parameters;
+    std::size_t offset = 0;
+    std::size_t size = 0;
+    while (parameters.size() < most && driver().func_get_param_info(function, parameters.size(), &offset, &size).ok()) {
+        parameters.emplace_back(offset, size);
+    }
+    return parameters;
+}
+
 } // namespace
 
-CapturedContent::CapturedContent(CUgraph graph) {
+CapturedContent::CapturedContent(CUgraph graph, const CapturedContent* like) {
     try {
-        read_graph(graph);
+        read_graph(graph, like);
     } catch (const Error&) {
         // The driver need not describe another library's node. A lost context shows in the next call.
         nodes_.clear();
@@ -39,18 +52,19 @@ CapturedContent::CapturedContent(CUgraph graph) {
     }
 }
 
-void CapturedContent::read_graph(CUgraph graph) {
-    std::map<CUgraphNode, std::size_t> places;
-    for (CUgraphNode native : in_running_order(graph)) {
-        places[native] = nodes_.size();
+void CapturedContent::read_graph(CUgraph graph, const CapturedContent* like) {
+    // A capture lists its nodes in the order of the calls.
+    const std::vector<CUgraphNode> natives = nodes_of(graph);
+    for (CUgraphNode native : natives) {
         Node& node = nodes_.emplace_back(Node{native});
         for (CUgraphNode earlier : dependencies_of(native)) {
-            append_bytes(node.exact, places[earlier]);
+            append_bytes(node.exact, std::find(natives.rbegin(), natives.rend(), earlier) - natives.rbegin());
         }
         const CUgraphNodeType type = type_of(native);
         append_bytes(node.exact, type);
         if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
-            read_launch(node);
+            read_launch(node, like != nullptr && nodes_.size() <= like->nodes_.size() ? &like->nodes_[nodes_.size() - 1]
+                                                                                      : nullptr);
         } else if (type == CU_GRAPH_NODE_TYPE_MEMCPY) {
             read_copy(node);
         } else if (type == CU_GRAPH_NODE_TYPE_MEMSET) {
@@ -59,7 +73,7 @@ void CapturedContent::read_graph(CUgraph graph) {
             append_bytes(node.exact, relative(fill.dst), fill.pitch, fill.value, fill.elementSize, fill.width,
                          fill.height);
         } else if (type == CU_GRAPH_NODE_TYPE_GRAPH) {
-            read_graph(child_of(native));
+            read_graph(child_of(native), like);
         } else if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
             CUDA_MEM_ALLOC_NODE_PARAMS allocation{};
             check(driver().graph_alloc_node_get_params(native, &allocation), "read an allocation node");
@@ -71,7 +85,7 @@ void CapturedContent::read_graph(CUgraph graph) {
     }
 }
 
-void CapturedContent::read_launch(Node& node) {
+void CapturedContent::read_launch(Node& node, const Node* like) {
     CUDA_KERNEL_NODE_PARAMS launch{};
     check(driver().graph_kernel_node_get_params(node.native, &launch), "read a kernel node");
     if (launch.func == nullptr) {
@@ -82,12 +96,10 @@ void CapturedContent::read_launch(Node& node) {
     append_bytes(node.exact, launch.func, config.grid, config.block, config.shared_bytes, config.cooperative,
                  config.cluster.value_or(Dim3{0, 0, 0}), config.dependent_launch, config.priority.value_or(0));
     const char* block = argument_block(launch.extra);
-    // For another library's kernel, only a refusal shows where the parameters end.
-    const std::vector<const Kernel*> ours = kernels_of(launch.func);
-    const std::size_t most = ours.empty() ? ~std::size_t{0} : ours.front()->info().parameters.size();
-    std::size_t offset = 0;
-    std::size_t size = 0;
-    for (std::size_t i = 0; i < most && driver().func_get_param_info(launch.func, i, &offset, &size).ok(); ++i) {
+    node.function = launch.func;
+    node.parameters = like != nullptr && like->function == launch.func ? like->parameters : parameters_of(launch.func);
+    for (std::size_t i = 0; i < node.parameters.size(); ++i) {
+        const auto [offset, size] = node.parameters[i];
         if (launch.kernelParams == nullptr && block == nullptr) {
             is_whole_ = false;
             return;

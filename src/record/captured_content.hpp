@@ -13,8 +13,9 @@ namespace cubind::detail {
 /// the source. So two graphs are surely the same, surely different, or neither. Where they allocate does not count.
 class CapturedContent {
 public:
-    /// The graph must outlive it, and the context must be current for every call.
-    explicit CapturedContent(CUgraph graph);
+    /// The graph must outlive it, and the context must be current for every call. If it has the kernels of
+    /// `like`, it is read faster.
+    explicit CapturedContent(CUgraph graph, const CapturedContent* like = nullptr);
 
     [[nodiscard]] bool is_surely_same(const CapturedContent& earlier) const;
     /// Such as "it now queues A, where it queued B". Empty unless they surely differ.
@@ -28,12 +29,15 @@ private:
         std::string exact{};
         /// The bytes that may differ in equal work.
         std::string inexact{};
+        /// For a launch: its kernel, and the offset and size of each parameter.
+        CUfunction function = nullptr;
+        std::vector<std::pair<std::size_t, std::size_t>> parameters{};
 
         friend bool operator==(const Node& a, const Node& b) { return a.exact == b.exact && a.inexact == b.inexact; }
     };
 
-    void read_graph(CUgraph graph);
-    void read_launch(Node& node);
+    void read_graph(CUgraph graph, const CapturedContent* like);
+    void read_launch(Node& node, const Node* like);
     void read_copy(Node& node);
     /// The same for any two captures, if it is an address in memory that the graph allocates. Otherwise unchanged.
     [[nodiscard]] std::uint64_t relative(std::uint64_t word) const;

@@ -86,7 +86,7 @@ void ForeignCache::compare(Known& known, CapturedForeign fresh, bool has_key) {
     const ContextGuard guard(fresh.graph->device());
     const CapturedContent& earlier =
         known.content ? *known.content : known.content.emplace(known.captured.graph->native->handle);
-    CapturedContent now(fresh.graph->native->handle);
+    CapturedContent now(fresh.graph->native->handle, &earlier);
     if (now.is_surely_same(earlier)) {
         return;
     }

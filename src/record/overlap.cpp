@@ -2,16 +2,16 @@
 
 namespace cubind::detail {
 
-void find_early_starts(WorkLog& log, std::vector<bool>& may_start_early) {
+void find_early_starts(const WorkLog& log, std::vector<bool>& may_start_early) {
     may_start_early.assign(log.size(), false);
     // A dependent launch that touches memory before its wait counts on the last ordinary launch to have started only
     // after all earlier work. So that launch has to stay ordinary.
     bool is_counted_on = false;
     for (std::size_t i = log.size(); i-- > 0;) {
-        const Work work = log.work(i);
-        const bool can_overlap = log.is_launch(i) && Call(work).kernel.can_overlap;
-        may_start_early[i] = can_overlap && !is_counted_on && !work.config.cooperative;
-        is_counted_on = work.config.dependent_launch && (is_counted_on || !can_overlap);
+        const NodeSignature signature = log.signature(i);
+        const bool can_overlap = log.is_launch(i) && static_cast<const Kernel*>(signature.operation)->can_overlap;
+        may_start_early[i] = can_overlap && !is_counted_on && !signature.options.cooperative;
+        is_counted_on = signature.options.dependent_launch && (is_counted_on || !can_overlap);
     }
 }
 

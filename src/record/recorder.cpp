@@ -37,7 +37,7 @@ Ref<GraphState> Recorder::record(CaptureCallback callback, bool aims_for_stream)
         callback(scope);
         // Only instantiating shows whether a cooperative launch fits, and no piece may be launched if one does not.
         for (std::size_t i = 0; is_for_stream_ && i < log.size(); ++i) {
-            if (log.options(i).cooperative) {
+            if (log.signature(i).options.cooperative) {
                 aim_for_graph();
             }
         }
@@ -82,7 +82,13 @@ Capture* Recorder::open_capture() {
     if (depth_ != 0 && kernel.launches_kernels()) [[unlikely]] {
         refuse_device_launches(kernel);
     }
-    append(work);
+    // Most launches use only what earlier ones of the run did, which has been checked and is kept.
+    if (options_.order == Order::Sequential && kept.surely_has(*work.resource) && kernel.unseen <= kept.unseen() &&
+        kept.surely_covers(work.arguments) && !is_observed()) {
+        log.append(work);
+    } else {
+        append(work);
+    }
     return {};
 }
 
@@ -150,7 +156,7 @@ void Recorder::log_work(const Work& work) {
     log.append(work);
 }
 
-void Recorder::append(const Work& work) {
+[[gnu::noinline, gnu::flatten]] void Recorder::append(const Work& work) {
     log_work(work);
     if (options_.order == Order::ByData) {
         order.add(work);

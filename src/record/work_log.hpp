@@ -57,8 +57,6 @@ public:
     /// The same, if a node may also be given another kernel of its module.
     [[nodiscard]] bool has_shape_of(const WorkLog& other) const;
     [[nodiscard]] NodeSignature signature(std::size_t index) const;
-    /// With the default grid, block and shared bytes.
-    [[nodiscard]] LaunchConfig options(std::size_t index) const { return signature(index).options; }
 
     /// How many entries are the same operation as the other log's entry at that place, with another geometry or, if
     /// they are no launches, another resource.

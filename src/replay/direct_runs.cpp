@@ -13,6 +13,26 @@ constexpr unsigned votes_to_start = 2;
 constexpr unsigned votes_to_stop = 4;
 constexpr unsigned most_direct_runs = 4096;
 
+/// All that decides whether the driver takes a launch. Most grids matter only in that they are within its limits.
+CheckKey validity_key(const Call& call) {
+    constexpr std::uint64_t most_blocks = 0x7fff'ffff;
+    constexpr unsigned most_rows = 0xffff;
+    const LaunchConfig& config = call.config;
+    const Dim3& grid = config.grid;
+    const Dim3 cluster = config.cluster ? *config.cluster : call.kernel.required_cluster().value_or(Dim3{});
+    const bool is_usual = !is_empty(config) && volume(cluster) != 0 && volume(grid) * volume(cluster) <= most_blocks &&
+                          std::max(grid.y, grid.z) <= most_rows && !call.kernel.declared_shape() &&
+                          grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0;
+    CheckKey key;
+    key.add(reinterpret_cast<std::uintptr_t>(&call.kernel));
+    key.add(2 * config.shared_bytes + (is_usual ? 1 : 0));
+    for (const Dim3& size : {is_usual ? Dim3{} : grid, config.block, cluster}) {
+        key.add(size.x | std::uint64_t{size.y} << 32U);
+        key.add(size.z);
+    }
+    return key;
+}
+
 } // namespace
 
 DirectRuns::DirectRuns(ContextState& context, const StreamRef& stream, Overlap overlap)
@@ -25,8 +45,8 @@ DirectRuns::~DirectRuns() {
     }
 }
 
-bool DirectRuns::is_reshaped(const WorkLog& log, const WorkLog& before) noexcept {
-    return log.size() >= fewest_pieces && 3 * log.count_reshaped(before) >= log.size();
+bool DirectRuns::is_much(std::size_t reshaped, std::size_t pieces) noexcept {
+    return pieces >= fewest_pieces && 3 * reshaped >= pieces;
 }
 
 bool DirectRuns::begin_run() {
@@ -63,25 +83,26 @@ void DirectRuns::after_costly_graph() {
 
 void DirectRuns::launch(WorkLog& log, KeepAlive& kept) {
     check_launches(log);
-    votes_ = was_idle_ && is_reshaped(log, log_) ? 0 : votes_ + 1;
-    runs_left_ = votes_ == votes_to_stop ? 0 : runs_left_ - 1;
-    votes_ = runs_left_ == 0 ? 0 : votes_;
-
-    std::swap(log_, log);
-    kept_.swap(kept);
     memory_.forget();
-    retirement_.retire(kept, kept_);
-    retirement_.collect();
     // What was queued before a failure still runs, so its memory is noted all the same.
     std::exception_ptr failure;
-    memory_.launch(device_, stream_, kept_, std::span<const NodeState>(), [&] {
+    memory_.launch(device_, stream_, kept, std::span<const NodeState>(), [&] {
         try {
-            queue_pieces();
+            queue_pieces(log);
         } catch (...) {
             failure = std::current_exception();
         }
-        retirement_.note_launch(native_);
     });
+
+    // The rest is done while the device works.
+    kept_.swap(kept);
+    retirement_.retire(kept, kept_);
+    retirement_.collect();
+    retirement_.note_launch(native_);
+    votes_ = was_idle_ && is_much(log.count_reshaped(log_), log.size()) ? 0 : votes_ + 1;
+    runs_left_ = votes_ == votes_to_stop ? 0 : runs_left_ - 1;
+    votes_ = runs_left_ == 0 ? 0 : votes_;
+    std::swap(log_, log);
     if (failure) {
         std::rethrow_exception(failure);
     }
@@ -95,13 +116,7 @@ void DirectRuns::check_launches(WorkLog& log) {
             continue;
         }
         const Work work = log.work(i);
-        const Dim3 cluster = work.config.cluster.value_or(Dim3{0, 0, 0});
-        CheckKey key;
-        key.add(reinterpret_cast<std::uintptr_t>(&work.operation));
-        std::ranges::for_each(log.words().subspan(log.start_of(i), WorkLog::leading_words),
-                              [&](WorkLog::Word word) { key.add(word); });
-        std::ranges::for_each(std::array{cluster.x, cluster.y, cluster.z}, [&](unsigned size) { key.add(size); });
-        if (!valid_launches_.has(key)) {
+        if (const CheckKey key = validity_key(Call(work)); !valid_launches_.has(key)) {
             unused = unused ? unused : make_ref<GraphState>(*context_, GraphState::Origin::New);
             static_cast<void>(work.operation.add_node(unused->native->handle, {}, work));
             valid_launches_.add(key);
@@ -109,19 +124,19 @@ void DirectRuns::check_launches(WorkLog& log) {
     }
 }
 
-void DirectRuns::queue_pieces() {
-    find_early_starts(log_, may_start_early_);
+void DirectRuns::queue_pieces(WorkLog& log) {
+    find_early_starts(log, may_start_early_);
     bool follows_overlapping = false;
-    for (std::size_t i = 0; i < log_.size(); ++i) {
-        const Work logged = log_.work(i);
+    for (std::size_t i = 0; i < log.size(); ++i) {
+        const Work logged = log.work(i);
         LaunchConfig config = logged.config;
         config.dependent_launch =
             config.dependent_launch || (overlap_ != Overlap::Off && follows_overlapping && may_start_early_[i]);
         logged.operation.run_on(
             native_, {logged.operation, device_, logged.arguments, logged.resource, config, logged.fixed_traits});
         // A stream gets nothing for an empty grid.
-        if (!log_.is_launch(i) || !is_empty(config)) {
-            follows_overlapping = log_.is_launch(i) && Call(logged).kernel.can_overlap;
+        if (!log.is_launch(i) || !is_empty(config)) {
+            follows_overlapping = log.is_launch(i) && Call(logged).kernel.can_overlap;
         }
     }
 }

@@ -24,13 +24,13 @@ public:
     DirectRuns& operator=(const DirectRuns&) = delete;
     ~DirectRuns();
 
-    /// Whether most entries of a long log are the same work as in the log before, with another geometry.
-    [[nodiscard]] static bool is_reshaped(const WorkLog& log, const WorkLog& before) noexcept;
+    /// Whether so many pieces of a run have a new geometry that preparing its graph is costly.
+    [[nodiscard]] static bool is_much(std::size_t reshaped, std::size_t pieces) noexcept;
 
     /// Call it before each run is recorded. Returns whether that run should be launched directly.
     [[nodiscard]] bool begin_run();
 
-    /// Call these around the launch of a graph that was built or wholly patched for a run that `is_reshaped`.
+    /// Call these around the launch of such a graph.
     void before_costly_graph(std::size_t pieces);
     void after_costly_graph();
 
@@ -46,7 +46,7 @@ public:
 
 private:
     void check_launches(WorkLog& log);
-    void queue_pieces();
+    void queue_pieces(WorkLog& log);
 
     Ref<ContextState> context_;
     Device& device_;
@@ -62,7 +62,7 @@ private:
     unsigned votes_ = 0;
     /// How many more runs go directly before a graph is tried again, and how many will next time.
     unsigned runs_left_ = 0;
-    unsigned next_stretch_ = 256;
+    unsigned next_stretch_ = 512;
     unsigned runs_to_sit_out_ = 0;
     bool was_idle_ = false;
 

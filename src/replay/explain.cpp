@@ -51,7 +51,10 @@ std::string ReplayState::explain() {
                        last.uses_device_graph() ? "device" : "host, since " + last.why_on_host(), ".");
     }
     if (last.overlap() != options_.overlap && last.log().size() != 0) {
-        text += "\nIts kernels do not overlap, since they were timed both ways and are faster so.";
+        text += "\nIts kernels were timed with and without overlap, and are faster without.";
+    }
+    if (last.keeps_overlap_after_timing()) {
+        text += "\nIts kernels were timed with and without overlap, and keep it.";
     }
     if (!last_recapture_.empty()) {
         text += concat("\nRuns are captured again, which is slow, when ", last_recapture_, ".");

@@ -14,7 +14,9 @@ namespace cubind::detail {
 /// What changed between two runs of a sequence.
 struct Changes {
     std::size_t nodes = 0;
-    /// Those of them that the device could have patched, and their words.
+    /// Those of them that have another geometry or, if they are no launches, another resource.
+    std::size_t reshaped = 0;
+    /// Those that the device could have patched, and their words.
     std::size_t device_nodes = 0;
     std::size_t device_words = 0;
 };

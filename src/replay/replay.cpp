@@ -70,14 +70,11 @@ bool ReplayState::may_launch_directly() const {
 }
 
 ReplayState::Path ReplayState::launch_graph(const GraphState* captured) {
-    const bool is_reshaped =
-        captured == nullptr && !sequences_.empty() && DirectRuns::is_reshaped(recorder_.log, sequences_.front().log());
     const Path path = captured != nullptr ? prepare_captured(*captured) : prepare_logged();
     last_captured_ = captured != nullptr ? captured->native : Ref<NativeGraph>();
     Sequence& sequence = sequences_.front();
     const std::size_t pieces = sequence.log().size();
-    if (is_reshaped && (path == &ReplayCounters::built || 3 * sequence.changes().nodes >= pieces) &&
-        may_launch_directly()) {
+    if (captured == nullptr && DirectRuns::is_much(reshaped_, pieces) && may_launch_directly()) {
         direct_ = direct_ ? std::move(direct_) : std::make_unique<DirectRuns>(state_, stream_, options_.overlap);
         direct_->before_costly_graph(pieces);
         sequence.launch(stream_);
@@ -94,10 +91,13 @@ ReplayState::Path ReplayState::prepare_logged() {
     const Edges& edges = recorder_.order.edges();
     const auto known = std::ranges::find_if(sequences_, [&](const Sequence& each) { return each.runs(log, edges); });
     Path path = &ReplayCounters::built;
+    reshaped_ = 0;
     if (known == sequences_.end()) {
         last_difference_ = describe_difference();
+        reshaped_ = sequences_.empty() ? 0 : log.count_reshaped(sequences_.front().log());
         build(edges);
     } else if (try_reuse(known, [&](Sequence& sequence) { sequence.patch(log, stream_); })) {
+        reshaped_ = known->changes().reshaped;
         counters.patched_nodes += known->changes().nodes;
         path = recorder_.recapture_reason.empty() ? &ReplayCounters::patched : &ReplayCounters::recaptured;
     } else {

@@ -45,6 +45,8 @@ private:
     Recorder recorder_;
     /// The most recently run comes first.
     Sequences sequences_;
+    /// How many pieces of the last logged run had a new geometry that its graph had to take.
+    std::size_t reshaped_ = 0;
     /// Made when the first run is costly.
     std::unique_ptr<DirectRuns> direct_;
 

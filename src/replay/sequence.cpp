@@ -37,24 +37,26 @@ void Sequence::build(ContextState& context, WorkLog& log) {
     const auto graph = make_ref<GraphState>(context, GraphState::Origin::New);
     nodes_ = LogNodes(*graph, log, edges_, overlap_);
     exec_ = make_ref<ExecState>(*graph);
-    begin_trial();
+    begin_timing();
 }
 
-void Sequence::begin_trial() {
+void Sequence::begin_timing() {
     const bool may_lose = nodes_.largest_overlapped_grid() >= blocks_that_may_crowd && !is_observed();
-    trial_ = may_lose ? make_ref<OverlapTrial>(*exec_) : Ref<OverlapTrial>();
+    keeps_overlap_ = false;
+    timing_ = may_lose ? make_ref<OverlapTiming>(*exec_) : Ref<OverlapTiming>();
 }
 
-bool Sequence::follow_trial(WorkLog& log) {
-    const OverlapTrial::Turn turn = trial_->begin_run(log, edges_);
-    if (turn == OverlapTrial::Turn::OverlappedForGood) {
-        trial_ = {};
-    } else if (turn == OverlapTrial::Turn::PlainForGood) {
+bool Sequence::follow_timing(WorkLog& log) {
+    const OverlapTiming::Turn turn = timing_->begin_run(log, edges_);
+    if (turn == OverlapTiming::Turn::OverlappedForGood) {
+        timing_ = {};
+        keeps_overlap_ = true;
+    } else if (turn == OverlapTiming::Turn::PlainForGood) {
         overlap_ = Overlap::Off;
         device_graph_ = {};
         build(exec_->context(), log);
     }
-    return turn == OverlapTrial::Turn::Plain;
+    return turn == OverlapTiming::Turn::Plain;
 }
 
 [[gnu::flatten]] void Sequence::note_changes(const WorkLog& log) {
@@ -66,8 +68,8 @@ bool Sequence::follow_trial(WorkLog& log) {
         }
         ++changes_.nodes;
         nodes_.set_stale(i);
-        if (trial_) {
-            trial_->set_stale(i);
+        if (timing_) {
+            timing_->set_stale(i);
         }
         bool is_for_device = log.is_launch(i) && reshapes_[i] < reshapes_for_host;
         if (device_graph_) {
@@ -75,6 +77,7 @@ bool Sequence::follow_trial(WorkLog& log) {
             is_for_device = device_graph_->is_patched_on_device(i);
         }
         if (difference.in_geometry) {
+            ++changes_.reshaped;
             // The next `DevicePatchedGraph` leaves this launch to the host, if the present one cannot follow it.
             reshapes_[i] = device_graph_ || reshapes_[i] != 0 ? reshapes_for_host : 1;
         } else if (is_for_device) {
@@ -87,7 +90,7 @@ bool Sequence::follow_trial(WorkLog& log) {
 void Sequence::patch(WorkLog& log, const StreamRef& stream) {
     note_changes(log);
     uses_device_graph_ = false;
-    if (trial_ && follow_trial(log)) {
+    if (timing_ && follow_timing(log)) {
         return;
     }
     uses_device_graph_ = device_refusal_.empty() && choose_device_graph(log, stream);
@@ -136,7 +139,7 @@ void Sequence::refresh_on_host(WorkLog& log) {
 }
 
 void Sequence::retarget(WorkLog& log) {
-    begin_trial();
+    begin_timing();
     device_graph_ = {};
     uses_device_graph_ = false;
     changes_ = {};
@@ -165,8 +168,8 @@ void Sequence::launch(const StreamRef& stream) {
             exec_->launch(exec_->native(), on, captured_nodes_ == 0, nodes_.later_parts());
         }
     };
-    if (trial_) {
-        trial_->launch(stream, launch_usual);
+    if (timing_) {
+        timing_->launch(stream, launch_usual);
     } else {
         launch_usual(stream);
     }

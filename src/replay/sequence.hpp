@@ -1,7 +1,7 @@
 #pragma once
 
 #include "replay/device_patched_graph.hpp"
-#include "replay/overlap_trial.hpp"
+#include "replay/overlap_timing.hpp"
 #include "replay/patch_choice.hpp"
 
 #include <cubind/replay.hpp>
@@ -41,14 +41,15 @@ public:
     [[nodiscard]] const Changes& changes() const noexcept { return changes_; }
     [[nodiscard]] bool uses_device_graph() const noexcept { return uses_device_graph_; }
     [[nodiscard]] Overlap overlap() const noexcept { return overlap_; }
+    [[nodiscard]] bool keeps_overlap_after_timing() const noexcept { return keeps_overlap_; }
     /// The end of the sentence "They were patched from the host, since ...".
     [[nodiscard]] std::string why_on_host() const;
 
 private:
     void build(ContextState& context, WorkLog& log);
-    void begin_trial();
-    /// Returns whether the trial's own graph takes this run, and has been patched for it.
-    [[nodiscard]] bool follow_trial(WorkLog& log);
+    void begin_timing();
+    /// Returns whether the timing's graph with no overlap takes this run, and has been patched for it.
+    [[nodiscard]] bool follow_timing(WorkLog& log);
     void note_changes(const WorkLog& log);
     [[nodiscard]] bool choose_device_graph(WorkLog& log, const StreamRef& stream);
     void refresh_on_host(WorkLog& log);
@@ -62,7 +63,8 @@ private:
 
     Overlap overlap_ = Overlap::Off;
     /// Null once it has ended, or if there is nothing to try.
-    Ref<OverlapTrial> trial_;
+    Ref<OverlapTiming> timing_;
+    bool keeps_overlap_ = false;
 
     Patching patching_ = Patching::Host;
     /// Why the device cannot patch it, if that is so.

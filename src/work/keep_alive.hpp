@@ -59,6 +59,19 @@ public:
     /// A quick test. It is false for an object that is here but was added to another set since.
     [[nodiscard]] bool surely_has(const Object& object) const noexcept { return object.was_last_added_to(id_); }
 
+    /// A quick test that adding these uses would change nothing.
+    [[nodiscard]] bool surely_covers(std::span<const Argument> uses) const noexcept {
+        for (const Use& use : uses) { // NOLINT(readability-use-anyofallof): that is slower
+            const Allocation* owner = use.owner;
+            if (owner == nullptr
+                    ? use.extent != 0
+                    : !surely_has(*owner) || owner->uses == nullptr || owner->kind == MemoryKind::Tracked) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     [[nodiscard]] bool empty() const noexcept { return objects_.empty(); }
     /// A range that has every bare address.
     [[nodiscard]] const AddressRange& borrowed() const noexcept { return borrowed_; }

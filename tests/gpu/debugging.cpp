@@ -216,7 +216,7 @@ TEST_CASE("a FakeDevice and the real one take turns in a process", "[no-memcheck
 
 TEST_CASE("CUBIND_DEBUG changes no result of a Replay", "[no-memcheck]") {
     const DebugMode mode(GENERATE("sync", "trace"));
-    check_in_child("foreign work that allocates makes the run a recapture");
+    check_in_child("foreign work that allocates is patched like other work");
     check_in_child("replayed runs give the results of direct launches");
 }
 

@@ -114,8 +114,9 @@ TEST_CASE_METHOD(Overlapping, "a long sequence is timed with no overlap for a fe
     CHECK(replay.counters().built == 1);
     CHECK(driver::count("cuGraphInstantiateWithFlags") > 1);
     CHECK(driver::alive("executable") == 1);
+    CHECK_CONTAINS(replay.explain(), "timed with and without overlap");
     // The stand-in takes as long either way, so the overlap stays.
-    CHECK((driver::is_real() || std::ranges::count(dependence(), 'D') == 20 - 6));
+    CHECK((driver::is_real() || std::ranges::count(dependence(), 'D') == 20 - 3));
 }
 
 TEST_CASE("a device before sm_90 gets no dependent launch", only_standin) {

@@ -163,8 +163,9 @@ void multiply(const Stream& stream, std::size_t m, std::size_t n, std::size_t k)
             });
         };
     };
+    // Most of the runs come after those in which Replay times both ways.
     const std::vector<double> seconds =
-        race(stream, {{"Replay", replayed(0)}, {"Overlap::Off", replayed(1)}}, 21, [](const Way&) {});
+        race(stream, {{"Replay", replayed(0)}, {"Overlap::Off", replayed(1)}}, 61, [](const Way&) {});
     std::printf("f%zu %5zu x %5zu x %5zu %10.1f %10.3f\n", sizeof(T) * 8, m, n, k, seconds[0] * 1e6 / 8,
                 seconds[1] / seconds[0]);
 }

@@ -1,23 +1,23 @@
-#include "replay/overlap_trial.hpp"
+#include "replay/overlap_timing.hpp"
 
 #include "work/native_stream.hpp"
 
 namespace cubind::detail {
 namespace {
 
-/// Building takes about 0.01 ms for each node, and may add a twentieth to the time so far.
-constexpr float waiting_milliseconds_per_node = 0.2F;
+/// Building takes about 0.01 ms for each node, and may add a tenth to the time so far.
+constexpr float waiting_milliseconds_per_node = 0.1F;
 /// The first pair does not count, since a graph's first launch uploads it.
-constexpr std::size_t pairs = 6;
+constexpr std::size_t pairs = 5;
 
 } // namespace
 
-std::optional<float> OverlapTrial::Timer::milliseconds() const {
+std::optional<float> OverlapTiming::Timer::milliseconds() const {
     float elapsed = 0;
     return driver().event_elapsed_time(&elapsed, start.native, end.native).ok() ? std::optional(elapsed) : std::nullopt;
 }
 
-OverlapTrial::Turn OverlapTrial::begin_run(WorkLog& log, const Edges& edges) {
+OverlapTiming::Turn OverlapTiming::begin_run(WorkLog& log, const Edges& edges) {
     ++runs_;
     is_plain_ = false;
     is_timed_ = timers_.empty();
@@ -28,11 +28,11 @@ OverlapTrial::Turn OverlapTrial::begin_run(WorkLog& log, const Edges& edges) {
         waiting_milliseconds_per_node * static_cast<float>(log.size())) {
         return Turn::Overlapped;
     }
+    if (const std::optional<Turn> winner = verdict()) {
+        return *winner;
+    }
     if (timers_.size() > 2 * pairs) {
-        if (!timers_.back().milliseconds()) {
-            return Turn::Overlapped;
-        }
-        return is_plain_faster() ? Turn::PlainForGood : Turn::OverlappedForGood;
+        return Turn::Overlapped;
     }
     is_timed_ = true;
     is_plain_ = timers_.size() % 2 == 1;
@@ -48,21 +48,28 @@ OverlapTrial::Turn OverlapTrial::begin_run(WorkLog& log, const Edges& edges) {
     return Turn::Plain;
 }
 
-/// It must win all pairs but one, since runs may differ in their sizes.
-bool OverlapTrial::is_plain_faster() const {
+/// Runs may differ in their sizes, so the plain graph must win three pairs before it loses two.
+std::optional<OverlapTiming::Turn> OverlapTiming::verdict() const {
     std::size_t wins = 0;
-    for (std::size_t pair = 1; pair < pairs; ++pair) {
-        wins += timers_[2 * pair + 1].milliseconds() < timers_[2 * pair + 2].milliseconds() ? 1U : 0U;
+    for (std::size_t pair = 1; 2 * pair + 2 < timers_.size(); ++pair) {
+        const std::optional<float> overlapped = timers_[2 * pair + 2].milliseconds();
+        if (!overlapped) {
+            break;
+        }
+        wins += timers_[2 * pair + 1].milliseconds() < overlapped ? 1U : 0U;
+        if (wins == 3 || pair - wins == 2) {
+            return wins == 3 ? Turn::PlainForGood : Turn::OverlappedForGood;
+        }
     }
-    return wins >= pairs - 2;
+    return std::nullopt;
 }
 
-void OverlapTrial::launch(const StreamRef& stream, CallableRef<const StreamRef&> launch_overlapped) {
+void OverlapTiming::launch(const StreamRef& stream, CallableRef<const StreamRef&> launch_overlapped) {
     CUstream native = stream_on(first_->device(), stream);
     // Someone else's capture would swallow the events.
     const Timer* timer =
         std::exchange(is_timed_, false) && !is_capturing(native) ? &timers_.emplace_back(first_->device()) : nullptr;
-    // If an event is not recorded, the trial only never ends.
+    // If an event is not recorded, the timing only never ends.
     if (timer != nullptr) {
         timer->start.record(native).ignore();
     }

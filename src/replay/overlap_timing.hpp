@@ -14,12 +14,12 @@
 namespace cubind::detail {
 
 /// The context must be current for every call.
-class OverlapTrial : public Object {
+class OverlapTiming : public Object {
 public:
     enum class Turn : std::uint8_t { Overlapped, Plain, OverlappedForGood, PlainForGood };
 
     /// `first` is the graph that overlaps, which holds the buffers and notes the launches of both.
-    explicit OverlapTrial(ExecState& first) : first_(&first) {}
+    explicit OverlapTiming(ExecState& first) : first_(&first) {}
 
     void set_stale(std::size_t index) {
         if (plain_) {
@@ -44,7 +44,8 @@ private:
         EventState end;
     };
 
-    [[nodiscard]] bool is_plain_faster() const;
+    /// Nothing until enough of the timed runs have ended.
+    [[nodiscard]] std::optional<Turn> verdict() const;
 
     Ref<ExecState> first_;
     unsigned runs_ = 0;
