@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstddef>
+#include <utility>
 
 namespace cubind::checking {
 
@@ -33,7 +34,7 @@ public:
         const bool is_wide = owner_.code_.values[comparison_.value].bits == 64;
         const bool is_narrow = owner_.code_.values[comparison_.value].bits == 32;
         line(access_.is_shared ? (is_wide ? "cvt.u32.u64" : "mov.u32") : (is_narrow ? "cvt.u64.u32" : "mov.u64"),
-             " %cubind_at#, ", access_.address.base, "; add.s# %cubind_at#, %cubind_at#, (", comparison_.offset, ");");
+             " %cubind_at#, ", access_.address.base, ";");
         if (access_.is_shared && !address_.is_only_in("shared")) {
             hold_to_block();
         } else if (origin_ != nullptr && origin_->variable != nullptr) {
@@ -81,6 +82,7 @@ private:
 
     /// The high bits of an address tell the block's place in its cluster, and the system keeps up to 1 KiB for itself.
     void hold_to_block() {
+        line("add.s32 %cubind_at32, %cubind_at32, (", std::exchange(distance_, "0"), ");");
         line("and.b32 %cubind_at32, %cubind_at32, 0xffffff; mov.b32 %cubind_start32, 0;");
         line("mov.u32 %cubind_limit32, %total_smem_size; add.u32 %cubind_limit32, %cubind_limit32, 1024;");
         note_.add(if_bad_, "mov.b32 %cubind_holder, ", Holder::block_memory, "; ", if_bad_,
@@ -119,7 +121,12 @@ private:
             line("mov.b64 %cubind_last64, %cubind_start", slot_, ";");
         }
         line("cvt.u#.u64 %cubind_start#, %cubind_last64; cvt.u#.u64 %cubind_limit#, %cubind_size", slot_, ";");
-        leave_room();
+        // This is quicker, and as exact unless the range starts out of step with the access.
+        if (width() == access_.alignment) {
+            line("and.b# %cubind_limit#, %cubind_limit#, -", width(), ";");
+        } else {
+            leave_room();
+        }
         const auto is_parameter = [&](std::size_t origin) {
             return owner_.trace_.origins[origin].kind == Origin::Kind::Parameter;
         };
@@ -133,7 +140,9 @@ private:
     }
 
     void compare() {
-        line("sub.s# ", offset_, ", %cubind_at#, %cubind_start#;");
+        // The start and the distance are the same for all threads, so they are put together first.
+        line("sub.s# %cubind_last#, %cubind_start#, (", distance_, "); sub.s# ", offset_,
+             ", %cubind_at#, %cubind_last#;");
         if (!access_.size.empty()) {
             line("mov.b32 %cubind_last32, ", access_.size, ";");
         } else if (!access_.stride.empty()) {
@@ -148,8 +157,11 @@ private:
             line("setp.ge.u# %cubind_bad, %cubind_last#, %cubind_limit#;");
         }
         if (!is_aligned_ && access_.alignment > 1) {
-            line("cvt.u32.u# %cubind_last32, %cubind_at#; and.b32 %cubind_last32, %cubind_last32, ",
-                 access_.alignment - 1, "; setp.ne.or.u32 %cubind_bad, %cubind_last32, 0, %cubind_bad;");
+            const bool is_even = ptx::number_in(distance_).value_or(1) % access_.alignment == 0;
+            line("cvt.u32.u# %cubind_last32, %cubind_at#; add.s32 %cubind_last32, %cubind_last32, (",
+                 is_even ? "0" : distance_, ");");
+            line("and.b32 %cubind_last32, %cubind_last32, ", access_.alignment - 1,
+                 "; setp.ne.or.u32 %cubind_bad, %cubind_last32, 0, %cubind_bad;");
         }
         if (!access_.size.empty()) {
             line("setp.ne.and.u32 %cubind_bad, ", access_.size, ", 0, %cubind_bad;");
@@ -157,6 +169,9 @@ private:
         if (access_.lanes != 0 && access_.lanes < 32) {
             line("mov.u32 %cubind_last32, %laneid; setp.lt.and.u32 %cubind_bad, %cubind_last32, ", access_.lanes,
                  ", %cubind_bad;");
+        }
+        if (owner_.trace_.has_doubts && !access_.is_shared) {
+            line("and.pred %cubind_bad, %cubind_bad, %cubind_trusts;");
         }
         if (!statement_.guard.empty()) {
             line("and.pred %cubind_bad, %cubind_bad, ", statement_.guard, ";");
@@ -178,6 +193,8 @@ private:
     std::string slot_;
     std::string offset_;
     std::string if_bad_;
+    /// What the address is more than `%cubind_at`.
+    std::string distance_ = comparison_.offset;
     bool is_aligned_ = false;
     Lines note_;
 };

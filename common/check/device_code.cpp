@@ -22,37 +22,55 @@ constexpr std::string_view find_slot = R"(
 	ld.global.v2.u64 {%a, %b}, [%slot];
 )";
 
+/// It tries both shortcuts at once, then shared memory, and then searches the rows.
 constexpr std::string_view search = R"(	{
-	.reg .pred %p;
-	.reg .b32 %step, %version, %since, %x;
-	.reg .b64 %row, %at, %first, %next, %a;
-	mov.b64 %cubind_start{suffix}, 0; mov.b64 %cubind_size{suffix}, 0x7fffffffffffffff; mov.b32 %cubind_holder{suffix}, 1024;
+	.reg .pred %p, %q;
+	.reg .b32 %half, %cell_shift, %hash_shift, %launched, %mask, %since, %x, %y;
+	.reg .b64 %row, %at, %first, %next, %a, %b;
+	mov.b32 %cubind_holder{suffix}, 1024;
 	{guard}
-	ld.global.nc.u32 %step, [%cubind_table];
-	mov.b64 %row, %cubind_table;
-$cubind_halve:
-	.pragma "nounroll";
-	mad.wide.u32 %at, %step, 1, %row;
-	ld.global.nc.u64 %first, [%at+32];
-	setp.le.u64 %p, %first, %cubind_pointer;
-	selp.b64 %row, %at, %row, %p;
-	shr.u32 %step, %step, 1;
-	setp.ge.u32 %p, %step, 32;
-	@%p bra $cubind_halve;
-	ld.global.nc.v2.u64 {%first, %a}, [%row+32]; mov.b64 {%version, %since}, %a;
-	ld.global.nc.v2.u64 {%next, %a}, [%row+64]; cvt.u32.u64 %x, %a;
-	setp.eq.u32 %p, %version, %x;
-	setp.le.and.u64 %p, %first, %cubind_pointer, %p;
-	setp.gt.and.u64 %p, %next, %cubind_pointer, %p;
-	setp.le.and.u32 %p, %since, %cubind_stamp, %p;
-	shl.b32 %since, %since, 1; shl.b32 %x, %cubind_stamp, 1;
-	setp.le.and.u32 %p, %since, %x, %p;
-	@%p ld.global.nc.v2.u64 {%cubind_start{suffix}, %cubind_size{suffix}}, [%row+48];
+	ld.global.nc.v4.u32 {%half, %cell_shift, %hash_shift, %x}, [%cubind_table];
+	and.b32 %launched, %cubind_stamp, 0x7fffffff; not.b32 %mask, %cubind_stamp; or.b32 %mask, %mask, 0x7fffffff;
+	shr.u64 %a, %cubind_pointer, %cell_shift; cvt.u32.u64 %x, %a; and.b32 %x, %x, {cell mask};
+	mad.wide.u32 %at, %x, 32, %cubind_table;
+	cvt.u32.u64 %x, %cubind_pointer; mul.lo.u32 %x, %x, {factor}; shr.u32 %x, %x, %hash_shift;
+	add.u32 %x, %x, {starts}; mad.wide.u32 %row, %x, 32, %cubind_table;
+	ld.global.nc.v2.u64 {%first, %a}, [%at+{cells}]; mov.b64 {%x, %since}, %a;
+	ld.global.nc.v2.u64 {%next, %b}, [%row+{cells}];
+	sub.s64 %first, %cubind_pointer, %first; cvt.u64.u32 %a, %x;
+	setp.eq.u64 %q, %next, %cubind_pointer;
+	setp.lt.or.u64 %p, %first, %a, %q;
+	mov.b64 {%x, %y}, %b; selp.b32 %since, %y, %since, %q; selp.b64 %at, %row, %at, %q;
+	ld.global.nc.v2.u64 {%cubind_start{suffix}, %cubind_size{suffix}}, [%at+{cells}+16];
+	and.b32 %since, %since, %mask; setp.le.and.u32 %p, %since, %launched, %p;
+	@%p bra $cubind_found;
 	isspacep.shared %p, %cubind_pointer;
-	@!%p bra $cubind_found;
+	@!%p bra $cubind_search;
 	cvta.to.shared.u64 %a, %cubind_pointer; and.b64 %a, %a, 0xffffff; sub.s64 %cubind_start{suffix}, %cubind_pointer, %a;
 	mov.u32 %x, %total_smem_size; add.u32 %x, %x, 1024; cvt.u64.u32 %cubind_size{suffix}, %x;
 	mov.b32 %cubind_holder{suffix}, 1025;
+	bra $cubind_found;
+$cubind_search:
+	mov.b64 %row, %cubind_table;
+$cubind_halve:
+	.pragma "nounroll";
+	mad.wide.u32 %at, %half, 1, %row;
+	ld.global.nc.u64 %first, [%at+32];
+	setp.le.u64 %p, %first, %cubind_pointer;
+	selp.b64 %row, %at, %row, %p;
+	shr.u32 %half, %half, 1;
+	setp.ge.u32 %p, %half, 32;
+	@%p bra $cubind_halve;
+	ld.global.nc.v2.u64 {%first, %a}, [%row+32]; mov.b64 {%y, %since}, %a;
+	ld.global.nc.v2.u64 {%next, %a}, [%row+64]; cvt.u32.u64 %x, %a;
+	setp.eq.u32 %p, %x, %y;
+	setp.le.and.u64 %p, %first, %cubind_pointer, %p;
+	setp.gt.and.u64 %p, %next, %cubind_pointer, %p;
+	and.b32 %since, %since, %mask; setp.le.and.u32 %p, %since, %launched, %p;
+	ld.global.nc.v2.u64 {%cubind_start{suffix}, %cubind_size{suffix}}, [%row+48];
+	@%p bra $cubind_found;
+$cubind_unknown:
+	mov.b64 %cubind_start{suffix}, 0; mov.b64 %cubind_size{suffix}, 0x7fffffffffffffff;
 $cubind_found:
 	}
 )";
@@ -126,14 +144,15 @@ $cubind_copied:
 } // namespace
 
 std::string registers(std::size_t waiting) {
-    return replace_all(R"(	.reg .pred %cubind_clean, %cubind_is, %cubind_bad, %cubind_skip, %cubind_bad_<N>;
+    return replace_all(
+        R"(	.reg .pred %cubind_clean, %cubind_is, %cubind_bad, %cubind_skip, %cubind_trusts, %cubind_bad_<N>;
 	.reg .b32 %cubind_stamp, %cubind_site, %cubind_holder, %cubind_holder_<N>;
 	.reg .b32 %cubind_at32, %cubind_start32, %cubind_limit32, %cubind_last32, %cubind_offset32_<N>;
 	.reg .b64 %cubind_at64, %cubind_start64, %cubind_limit64, %cubind_last64, %cubind_offset64_<N>;
 	.reg .b64 %cubind_report, %cubind_table, %cubind_note, %cubind_pointer;
 	.reg .b64 %cubind_offset, %cubind_start, %cubind_size, %cubind_start_<N>, %cubind_size_<N>;
 )",
-                       "<N>", concat("<", waiting, ">"));
+        "<N>", concat("<", waiting, ">"));
 }
 
 std::string variables(bool is_relocatable, bool has_launch_slots) {
@@ -194,9 +213,13 @@ std::string start_from_slot() {
 }
 
 std::string look_up(std::string_view pointer, std::string_view suffix, bool may_lack_table) {
-    const std::string_view guard = may_lack_table ? "setp.eq.u64 %p, %cubind_table, 0; @%p bra $cubind_found;" : "";
+    std::string text = replace_all(std::string(search), "{cell mask}", concat(TableHeader::most_cells - 1));
+    text = replace_all(std::move(text), "{cells}", concat(TableHeader::cells_at));
+    text = replace_all(std::move(text), "{starts}", concat(TableHeader::most_cells));
+    text = replace_all(std::move(text), "{factor}", concat(TableHeader::hash_factor));
+    const std::string_view guard = may_lack_table ? "setp.eq.u64 %p, %cubind_table, 0; @%p bra $cubind_unknown;" : "";
     return concat("\tmov.b64 %cubind_pointer, ", pointer, ";\n",
-                  replace_all(replace_all(std::string(search), "{suffix}", suffix), "{guard}", guard));
+                  replace_all(replace_all(std::move(text), "{suffix}", suffix), "{guard}", guard));
 }
 
 std::string ending(bool is_kernel) {

@@ -120,6 +120,7 @@ private:
     }
 
     void write_start() {
+        out_.add("setp.eq.u32 %cubind_trusts, 0, 0;");
         if (task_.role == Role::Callee) {
             out_.text += device_code::start_from_note;
             return;
@@ -262,7 +263,8 @@ private:
             out_.add("mov.pred ", skip, ", %cubind_bad;");
             skip_together(statement, own.access, skip);
             if (is_moved) {
-                out_.add("selp.b32 ", base, ", %cubind_start32, %cubind_at32, ", skip, ";");
+                out_.add("add.s32 ", base, ", %cubind_at32, ", group.lowest, ";");
+                out_.add("selp.b32 ", base, ", %cubind_start32, ", base, ", ", skip, ";");
             }
         }
         if (is_moved) {
@@ -325,6 +327,7 @@ private:
                 ranges_.look_up(out_, argument, suffix);
             } else {
                 ranges_.load(out_, value, suffix);
+                ranges_.load(out_, Flows::constant, suffix, "@!%cubind_trusts ");
             }
         }
     }

@@ -54,9 +54,9 @@ struct Limits {
 /// One row of the table in which the device looks up the pointers that it reads from memory. It is for the pointers
 /// from `first` up to the next row's, and says which bytes they may reach.
 ///
-/// The rows are sorted, and padded to a power of two with rows that no pointer reaches. Before them is one row whose
-/// `first` is half their size in bytes. The host rewrites the table while kernels run, so a kernel trusts a row only if
-/// the next row has the same version, and the row has not changed since the kernel was launched.
+/// The rows are sorted, and padded to a power of two with rows that no pointer reaches. The host rewrites the table
+/// while kernels run, so a kernel trusts a row only if the next row has the same version, and the row has not changed
+/// since the kernel was launched.
 struct Piece {
     /// Added to `since` for memory that may be freed without cubind's knowledge.
     static constexpr std::uint32_t foreign = 1U << 31U;
@@ -67,6 +67,41 @@ struct Piece {
     std::uint32_t since = 0;
     std::uint64_t start = 0;
     std::uint64_t size = any_size;
+};
+
+/// What a row says of some of its pointers, at a place that follows from them. Most look-ups find one, and so need not
+/// search the rows.
+struct Shortcut {
+    std::uint64_t first = 0;
+    std::uint32_t count = 0;
+    std::uint32_t since = 0;
+    std::uint64_t start = 0;
+    std::uint64_t size = any_size;
+};
+
+/// The table starts with this. The rows follow it, and each of two arrays of shortcuts has a fixed place after those.
+struct TableHeader {
+    /// That is enough for 16,000 objects or more. Pointers to any beyond go unchecked.
+    static constexpr std::size_t most_rows = 1U << 16U;
+    static constexpr std::size_t most_cells = 1U << 12U;
+    static constexpr std::size_t most_starts = 1U << 15U;
+    static constexpr std::size_t cells_at = (most_rows + 2) * sizeof(Piece);
+    static constexpr std::size_t starts_at = cells_at + most_cells * sizeof(Shortcut);
+    static constexpr std::size_t table_bytes = starts_at + most_starts * sizeof(Shortcut);
+    static constexpr std::uint32_t hash_factor = 0x9e3779b1;
+
+    /// Half the rows' size, in bytes.
+    std::uint32_t half = 0;
+    /// For pointers into large objects: memory is cut into cells of equal size, which have a shortcut each.
+    std::uint32_t cell_shift = 0;
+    /// For pointers to the start of an object, which are hashed.
+    std::uint32_t hash_shift = 0;
+    std::array<std::uint32_t, 5> padding{};
+
+    [[nodiscard]] std::size_t cell_of(std::uint64_t pointer) const { return (pointer >> cell_shift) % most_cells; }
+    [[nodiscard]] std::size_t hash_of(std::uint64_t pointer) const {
+        return static_cast<std::uint32_t>(pointer) * hash_factor >> hash_shift;
+    }
 };
 
 /// One bad access.
@@ -97,6 +132,7 @@ struct Report {
     BadAccess access{};
 };
 
-static_assert(sizeof(LaunchHeader) == 24 && sizeof(Limits) == 40 && sizeof(Piece) == 32 && sizeof(Report) == 96);
+static_assert(sizeof(LaunchHeader) == 24 && sizeof(Limits) == 40 && sizeof(Piece) == 32 && sizeof(Shortcut) == 32 &&
+              sizeof(Report) == 96);
 
 } // namespace cubind::checking

@@ -108,6 +108,10 @@ void Ranges::look_up(Lines& out, std::string_view pointer, const std::string& su
 
 void Ranges::prepare(Lines& out, std::size_t flow) {
     const Statement& statement = code_.statement_of(code_.flows[flow]);
+    if (trace_.steps[flow].is_doubted) {
+        out.add(prefix_for(statement.guard), "setp.lt.and.s64 %cubind_trusts, ", statement.operands.back(), ", ",
+                above_null, ", %cubind_trusts;");
+    }
     if (is_carried_[code_.flows[flow].target] && trace_.steps[flow].passed.size() == 2 && statement.is("add")) {
         // An address is larger than any distance that is added to it.
         out.add("setp.gt.s64 %cubind_skip, ", statement.operands[1], ", ", statement.operands[2], ";");

@@ -21,6 +21,8 @@ constexpr unsigned difference = 4;
 constexpr unsigned lost = 8;
 /// The address of local memory or of a parameter.
 constexpr unsigned local = 16;
+/// Something opaque was subtracted in it. It is an offset, unless that turns out to be an address as the code runs.
+constexpr unsigned doubtful = 32;
 
 // The sorts of origin.
 
@@ -44,7 +46,7 @@ Rule gives(unsigned others) {
 }
 
 bool is_offset(const Value& value) {
-    return (value.sorts & ~guessed) == 0 && (value.others & ~(number | opaque)) == 0;
+    return (value.sorts & ~guessed) == 0 && (value.others & ~(number | opaque | doubtful)) == 0;
 }
 
 bool is_number(const Value& value) {
@@ -81,6 +83,9 @@ Rule subtraction(const Value& left, const Value& right, bool is_address) {
     }
     if (share_origin(left, right)) {
         return gives(number);
+    }
+    if (is_offset(left) && is_offset(right)) {
+        return gives(doubtful);
     }
     return gives(is_ours(right) || (left.others & lost) != 0 ? lost : difference);
 }
@@ -120,6 +125,9 @@ Rule rule_for(const Statement& statement, const Operands& in, std::size_t bits, 
     const std::string_view name = statement.opcode.front();
     if (name == "mad" && statement.has("wide")) {
         return is_ours(*in[0]) || is_ours(*in[1]) ? gives(lost) : Rule{{2}};
+    }
+    if (statement.has("f64") && !statement.is_one_of({"mov", "selp"}) && !loads(statement)) {
+        return gives(number);
     }
     // The distance between two objects fits into fewer bits, but not into a small mask.
     const bool is_small_mask = name == "and" && ptx::number_in(statement.operands.back()).value_or(~0U) < 10000;
@@ -260,6 +268,7 @@ Trace::Trace(const Flows& code, const std::function<bool(const Flows::Word&)>& i
     }
     spread();
     find_comparisons();
+    find_doubts();
     count_zeros();
 }
 
@@ -334,6 +343,31 @@ void Trace::find_comparisons() {
                     origins[origin].is_compared |= are_two;
                 }
             }
+        }
+    }
+}
+
+void Trace::find_doubts() {
+    std::vector<std::size_t> unvisited;
+    std::set<std::size_t> seen;
+    const auto visit_sources = [&](const Flows::Flow& flow) {
+        std::ranges::copy_if(flow.sources, std::back_inserter(unvisited), [&](std::size_t source) {
+            return (values[source].others & doubtful) != 0 && seen.insert(source).second;
+        });
+    };
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+        if (!steps[i].passed.empty() && !values[steps[i].passed.front()].origins.empty()) {
+            visit_sources(code_.flows[i]);
+        }
+    }
+    while (!unvisited.empty()) {
+        const std::size_t value = unvisited.back();
+        unvisited.pop_back();
+        for (const std::size_t fill : code_.values[value].fills) {
+            const Statement& statement = code_.statement_of(code_.flows[fill]);
+            steps[fill].is_doubted = statement.is_one_of({"sub", "neg", "not"}) && statement.bits() == 64;
+            has_doubts = has_doubts || steps[fill].is_doubted;
+            visit_sources(code_.flows[fill]);
         }
     }
 }

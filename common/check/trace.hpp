@@ -52,6 +52,8 @@ public:
         std::vector<std::size_t> passed{};
         /// The flow itself is an origin, whose value is the one that is passed.
         bool is_origin = false;
+        /// It subtracts its last operand from an offset. If that is an address, the offset may lead to another object.
+        bool is_doubted = false;
     };
 
     /// `is_held` says which words of the parameters come with a range. Pointers in the others count as loaded.
@@ -65,11 +67,14 @@ public:
     std::vector<Origin> origins;
     /// One for each flow.
     std::vector<Step> steps;
+    /// Some step is doubted. A thread for which the doubt comes true gives up its checks in this function.
+    bool has_doubts = false;
 
 private:
     Value add_origin(const Origin& origin, unsigned sort);
     void spread();
     void find_comparisons();
+    void find_doubts();
     void count_zeros();
 
     const Flows& code_;

@@ -3,6 +3,7 @@
 #include "check/objects.hpp"
 #include "context/device.hpp"
 
+#include <span>
 #include <vector>
 
 namespace cubind::detail {
@@ -35,7 +36,12 @@ public:
 private:
     void set_memory_up();
     void free_memory() noexcept;
-    [[nodiscard]] Status upload(std::size_t first, std::size_t count) const noexcept;
+    void clear_shortcuts() noexcept;
+    void choose_shortcuts(std::span<const MemoryObject> objects);
+    template <class T>
+    Status copy_to(std::size_t at, const T* values, std::size_t count) const noexcept;
+    /// Copies these rows, and waits for that.
+    Status upload(std::size_t first, std::size_t count, bool with_shortcuts) const noexcept;
     [[nodiscard]] std::size_t row_of(std::uintptr_t pointer) const noexcept;
     template <class IsUntrue>
     void take_out(std::uintptr_t from, std::uintptr_t to, const IsUntrue& is_untrue) noexcept;
@@ -44,8 +50,12 @@ private:
     CUdeviceptr memory_ = 0;
     CUstream stream_ = nullptr;
     std::uint32_t version_ = 0;
-    /// What the device has, with the row that gives its size.
-    std::vector<checking::Piece> rows_;
+    /// What the device has. The array of starts never shrinks, or a kernel could find an old shortcut past its end.
+    checking::TableHeader header_;
+    std::vector<checking::Piece> rows_{{.first = 0}, {}};
+    std::vector<checking::Shortcut> cells_ = std::vector<checking::Shortcut>(checking::TableHeader::most_cells);
+    std::vector<checking::Shortcut> starts_ = std::vector<checking::Shortcut>(256);
+    bool has_shortcuts_ = false;
 };
 
 } // namespace cubind::detail

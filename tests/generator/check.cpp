@@ -78,6 +78,8 @@ TEST_CASE("an address is traced to where it came from, unless it may have left t
         {"mov.u64 %a0, %p; { .reg .b64 %a0; mov.u64 %a0, %q; } /* mov.u64 %a0, %q; */", "p=4"},
         {"cvta.local.u64 %a0, %i;", ""},
         {"sub.s64 %a0, %p, %n;", "p=4"},
+        {"neg.s64 %a1, %n; add.s64 %a0, %p, %a1;", "p=4"},
+        {"ld.global.f64 %a1, [%p]; rcp.rn.f64 %a1, %a1; cvt.rzi.s64.f64 %a2, %a1; add.s64 %a0, %q, %a2;", "p:8 q=4"},
         {"ld.param.u64 %a0, [q+8];", "q8=4"},
         {"mov.b64 %a1, q; cvta.param.u64 %a2, %a1; add.s64 %a3, %a2, 4; ld.u64 %a0, [%a3+4];", "q8=4"},
         {"ld.param.u64 %a1, [q+8]; mul.lo.s64 %a2, %n, 3; add.s64 %a0, %n, %a1;", "q8=4"},
@@ -95,7 +97,6 @@ TEST_CASE("an address is traced to where it came from, unless it may have left t
         {"sub.s64 %a1, %q, %p; cvt.u32.u64 %r, %a1; mad.wide.s32 %a0, %r, 4, %p;", "?"},
         {"cvt.u32.u64 %r, %q; sub.s32 %r, %r, 1; mul.wide.s32 %a1, %r, 4; add.s64 %a0, %p, %a1;", "?"},
         {"sub.s64 %a1, %p, %n; add.s64 %a0, %n, %a1;", "?"},
-        {"neg.s64 %a1, %n; add.s64 %a0, %p, %a1;", "?"},
         {"mov.u64 %a1, 0; a: add.s64 %a0, %p, %a1; sub.s64 %a1, %q, %p; @%is bra a;", "?"},
     }));
     CAPTURE(steps);

@@ -217,6 +217,16 @@ TEST_CASE_METHOD(Overruns, "of two loaded numbers that make an address, the poin
     CHECK_CONTAINS(report(), "wrote byte 100 of an allocation");
 }
 
+TEST_CASE_METHOD(Overruns, "the difference of two numbers is an offset, unless they are addresses") {
+    auto bytes = DeviceMemory<char>::zeroes(context, 100);
+    k.mark_moved(stream, one, bytes.slice(0, 10), 25, 15);
+    CHECK_CONTAINS(report(), "wrote bytes[10]");
+    const auto start = reinterpret_cast<long long>(bytes.data());
+    k.mark_moved(stream, one, bytes.slice(0, 10), start + 50, start);
+    CHECK(report().empty());
+    CHECK(bytes.to_vector()[50] == 1);
+}
+
 TEST_CASE_METHOD(Overruns, "a function of another source is checked") {
     const auto linked = overruns_linked::Kernels::create(context);
     auto out = DeviceMemory<float>::zeroes(context, 100);

@@ -224,6 +224,9 @@ __global__ void planted(void* other, void* second, cubind::DeviceSpan<char> span
         } else {
             touch_one<touch>(place + shift, own);
         }
+        if constexpr (route == Route::Shared) { // Or only a loop's last read would be kept.
+            asm volatile("" ::: "memory");
+        }
     };
     if constexpr (walk == Walk::OneEach) {
         if (first + thread < end) {

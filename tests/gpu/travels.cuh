@@ -43,6 +43,13 @@ __global__ void mark_byte(char* const* table, const long long* offset) {
     asm volatile("st.u8 [%0], 1;" ::"l"(reinterpret_cast<long long>(*table) + *offset));
 }
 
+/// `to` and `from` are two offsets, or the addresses of two objects.
+__global__ void mark_moved(char* bytes, long long to, long long from) {
+    long long distance = 0;
+    asm("sub.s64 %0, %1, %2;" : "=l"(distance) : "l"(to), "l"(from));
+    bytes[distance + unforeseen(0)] = 1;
+}
+
 struct Summed {
     __device__ virtual int sum(const int* values, int count) const {
         return count == 0 ? 0 : values[count - 1] + sum(values, count - 1);

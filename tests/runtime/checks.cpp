@@ -24,7 +24,7 @@ struct CheckedDevice : OneDevice {
 
     struct Hidden {
         checking::Report* report;
-        const Piece* table;
+        const checking::TableHeader* table;
         std::uint64_t stamp;
         std::array<Limits, 2> limits;
     };
@@ -96,9 +96,17 @@ struct CheckedPool : CheckedDevice {
 
     /// As the device reads the table for that launch.
     [[nodiscard]] Range as_stored(const Hidden& hidden, int index) const {
-        const std::span rows(hidden.table + 1, 2 * hidden.table->first / sizeof(Piece));
-        const Piece& row =
-            *(std::ranges::upper_bound(rows, reinterpret_cast<std::uint64_t>(start + index), {}, &Piece::first) - 1);
+        const auto pointer = reinterpret_cast<std::uint64_t>(start + index);
+        const checking::TableHeader& header = *hidden.table;
+        const std::span rows(reinterpret_cast<const Piece*>(&header + 1), 2 * header.half / sizeof(Piece));
+        const Piece& row = *(std::ranges::upper_bound(rows, pointer, {}, &Piece::first) - 1);
+        const auto* shortcuts = reinterpret_cast<const checking::Shortcut*>(&header);
+        for (const checking::Shortcut& each :
+             {shortcuts[checking::TableHeader::cells_at / sizeof(Piece) + header.cell_of(pointer)],
+              shortcuts[checking::TableHeader::starts_at / sizeof(Piece) + header.hash_of(pointer)]}) {
+            CHECK((pointer - each.first >= each.count ||
+                   std::tie(each.since, each.start, each.size) == std::tie(row.since, row.start, row.size)));
+        }
         return row.since <= (hidden.stamp & ~Piece::foreign) ? indices(row.start, row.size) : Range{};
     }
 
