@@ -1,6 +1,7 @@
 #include "check/images.hpp"
 
 #include "common/check/rewrite.hpp"
+#include "compile/function_registers.hpp"
 #include "compile/logs.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
@@ -19,7 +20,7 @@ std::map<std::string, Resources> assemble(Image& image, const Nvcc& nvcc, const 
     if (!outcome.succeeded) {
         throw Failure(log.messages + diagnostic({}, "note", "the module compiles, but not with checks: drop CHECKED"));
     }
-    image.cubin = read_file(cubin);
+    image.cubin = nvcc.is_relocatable() ? without_register_limits(read_file(cubin), image.ptx) : read_file(cubin);
     return std::move(log.resources);
 }
 
@@ -32,8 +33,7 @@ void check_image(Image& image, const Interface& interface, const Nvcc& nvcc, con
         if (!contains(kernels, symbol) && !has_host_code) {
             return std::nullopt;
         }
-        // Until it is linked, a kernel's count leaves out the functions that it calls, so it is no limit.
-        return nvcc.is_relocatable() ? 0 : image.resources[std::string(symbol)].registers;
+        return image.resources[std::string(symbol)].registers;
     };
     for (std::size_t index = kernels.size(); const Global& global : interface.globals) {
         options.variables[image.symbols[index++]] = {global.source_name, global.element_size};

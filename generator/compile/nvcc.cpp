@@ -1,5 +1,7 @@
 #include "compile/nvcc.hpp"
 
+#include "common/check/layout.hpp"
+#include "compile/function_registers.hpp"
 #include "compile/host_bodies.hpp"
 #include "compile/line_info.hpp"
 #include "support/text.hpp"
@@ -295,6 +297,13 @@ Outcome Nvcc::to_cubin(const fs::path& ptx, const std::string& architecture, con
         arguments.emplace_back("-Xptxas=-v");
     }
     const std::string text = without_source_folders(read_file(ptx));
+    const auto sets_registers = [](const Setting& each) {
+        return each.value.find("-maxrregcount") != std::string::npos;
+    };
+    if (is_relocatable() && text.find(checking::instrumented_prefix) != std::string::npos &&
+        std::ranges::none_of(manifest_.nvcc_args, sets_registers)) {
+        arguments.push_back(concat("-Xptxas=", function_registers));
+    }
     write_file(ptx, text);
     return unless_disk_is_full(
         tools_.steps.run({command(arguments), cubin, workspace_.folder()}, [&] { return describe(arguments) + text; }));

@@ -1,6 +1,6 @@
 #include "instrument/nvcc_steps.hpp"
 
-#include "common/cubin.hpp"
+#include "compile/function_registers.hpp"
 #include "compile/logs.hpp"
 #include "compile/process.hpp"
 #include "instrument/image.hpp"
@@ -63,26 +63,10 @@ checking::Options options_for(const std::vector<std::string>& assembler, std::ma
     return options;
 }
 
-/// In relocatable code, a kernel needs as many registers as any function that it may call. With checks those could grow
-/// until its blocks no longer fit, so they are held to what the largest block allows.
-constexpr std::string_view function_registers = "--maxrregcount=64";
-
 bool needs_function_limit(const std::vector<std::string>& assembler) {
     return contains(assembler, "--compile-only") && std::ranges::none_of(assembler, [](const std::string& word) {
                return word.find("-maxrregcount") != std::string::npos;
            });
-}
-
-/// nvlink would refuse a kernel that calls a function with more registers than its own limit.
-std::string without_register_limits(const std::string& code) {
-    std::string result = code;
-    const Cubin cubin(code);
-    for (const Cubin::Symbol& symbol : cubin.symbols()) {
-        if (const std::string_view limit = cubin.register_limit_of(symbol.name); !limit.empty()) {
-            result[static_cast<std::size_t>(&limit.front() - code.data())] = '\xff';
-        }
-    }
-    return result;
 }
 
 /// The steps are separate processes, so they leave files for each other.
@@ -166,10 +150,8 @@ private:
             const Outcome checked = assemble(assembler, scratch.path() / "checked.ptx", scratch.path() / "cubin");
             if (checked.succeeded) {
                 const std::string code = read_file(scratch.path() / "cubin");
-                // `setmaxnreg` counts from the limit.
-                const bool lifts =
-                    contains(assembler, "--compile-only") && image.ptx.find("setmaxnreg") == std::string::npos;
-                write_file(cubin, lifts ? without_register_limits(code) : code);
+                write_file(cubin,
+                           contains(assembler, "--compile-only") ? without_register_limits(code, image.ptx) : code);
                 files = {{".notes", write_notes({image.notes})},
                          {".untraced", checking::untraced_text(image.counts)},
                          {".ptx", image.ptx}};

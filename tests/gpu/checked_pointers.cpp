@@ -230,7 +230,7 @@ TEST_CASE_METHOD(Overruns, "the difference of two numbers is an offset, unless t
 TEST_CASE_METHOD(Overruns, "a function of another source is checked") {
     const auto linked = overruns_linked::Kernels::create(context);
     auto out = DeviceMemory<float>::zeroes(context, 100);
-    linked.across_sources(stream, one, out, 100);
+    linked.across_sources(stream, {1, 1024}, out, 100);
     CHECK(report().empty());
     CHECK(out.to_vector().back() == 2);
     linked.across_sources(stream, one, out, 101);
