@@ -328,6 +328,8 @@ void Arrays::finish_launch(bool wait) {
     if (wait) {
         const detail::ContextGuard guard = make_current(context());
         const nb::gil_scoped_release release;
+        // A wait that only fetches reports must not hide a race.
+        const detail::IncidentalWaits incidental(!has_risk);
         ref_of(stream_).synchronize();
     }
 }

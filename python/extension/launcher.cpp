@@ -81,12 +81,8 @@ public:
                                   detail::Access::native(stream) == CU_STREAM_LEGACY && is_current(kernel.device()));
         }
         // A framework's own synchronisation would not report what a checked kernel or a scan for NaNs found.
-        arrays_.finish_launch(kernel.checked != nullptr);
-        if (detail::is_observed(detail::Watch::Nan | detail::Watch::Inf) && !arrays_.is_captured()) [[unlikely]] {
-            const nb::gil_scoped_release release;
-            const detail::IncidentalWaits incidental;
-            (stream.native_handle() != nullptr ? stream : arrays_.context().default_stream()).synchronize();
-        }
+        arrays_.finish_launch(kernel.checked != nullptr ||
+                              detail::is_observed(detail::Watch::Nan | detail::Watch::Inf));
     }
 
 private:

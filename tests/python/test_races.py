@@ -2,8 +2,8 @@
 
 import fake_device
 import pytest
-from case_lengths import kernels as k
-from fakes import Tensor
+from case_generic import kernels as k
+from fakes import ONE, Tensor
 
 import cubind
 
@@ -12,19 +12,19 @@ def test_a_race_is_raised_unless_it_is_allowed(monkeypatch):
     first, second = fake_device.create_stream(), fake_device.create_stream()
     shared, other = Tensor(), Tensor()
 
-    def double(stream, values):
+    def update(stream, values):
         monkeypatch.setattr(Tensor, "current_stream", stream)
-        k.strided((1, 4), values, 4)
+        k.copy_to(ONE, values, values, None)
 
-    double(first, shared)
-    with pytest.raises(cubind.RaceError, match=r"second: launch case_lengths::strided<<<1, 4>>>\(values = 0x"):
-        double(second, shared)
+    update(first, shared)
+    with pytest.raises(cubind.RaceError, match=r"second: launch case_generic::copy_to<<<1, 1>>>\(in"):
+        update(second, shared)
     with cubind.allow_races(other, shared):
-        double(second, shared)
-    with pytest.raises(cubind.RaceError, match="writes them through 'values'"):
-        double(second, shared)
+        update(second, shared)
+    with pytest.raises(cubind.RaceError, match="writes them through 'out'"):
+        update(second, shared)
     with pytest.raises(cubind.ArgumentError, match="allow_races takes arrays, and was given None"):
         cubind.allow_races(None).__enter__()
     cubind.synchronize()
-    double(second, shared)
+    update(second, shared)
     assert len(fake_device.take_launches()) == 3

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 
-def double(values):
-    k.strided((4, 64), values, 1000)
+def update(values):
+    k.copy_to((1, 1), values, values, None)
 
 
 def races():
@@ -26,13 +26,13 @@ def races():
     for wait in (lambda: main.wait_stream(side), side.synchronize, torch.cuda.synchronize, poll, copy_back):
         side.wait_stream(main)
         with torch.cuda.stream(side):
-            double(x)
+            update(x)
         with pytest.raises(cubind.RaceError, match="make the default stream wait for an event"):
-            double(x)
+            update(x)
         wait()
-        double(x)
+        update(x)
     with cubind.allow_races(x), torch.cuda.stream(side):
-        double(x)
+        update(x)
 
     with torch.cuda.stream(side):
         x.cpu()
@@ -41,36 +41,36 @@ def races():
 
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        double(x)
+        update(x)
     with torch.cuda.stream(side):
         graph.replay()
-    with pytest.raises(cubind.RaceError, match="strided"):
-        double(x)
+    with pytest.raises(cubind.RaceError, match="copy_to"):
+        update(x)
 
     y, first, second = cupy.ones(1000, "f4"), cupy.cuda.Stream(non_blocking=True), cupy.cuda.Stream(non_blocking=True)
     with first:
-        double(y)
+        update(y)
     with second:
         with pytest.raises(cubind.RaceError):
-            double(y)
+            update(y)
         second.wait_event(first.record())
-        double(y)
+        update(y)
 
 
 def nan():
     x, out = torch.zeros(1000, device="cuda"), torch.full((1000,), torch.nan, device="cuda")
-    x[700] = torch.nan
-    k.guarded((4, 256), x, out, 1000)
+    x[0] = torch.nan
+    k.copy_to((1, 1), x, out, None)
     out.zero_()
-    with pytest.raises(cubind.NotFiniteError, match=r"guarded is the first to leave a NaN in 'out', at out\[700\]"):
-        k.guarded((4, 256), x, out, 1000)
+    with pytest.raises(cubind.NotFiniteError, match=r"copy_to is the first to leave a NaN in 'out', at out\[0\]"):
+        k.copy_to((1, 1), x, out, None)
 
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         out.zero_()
-        k.guarded((4, 256), x, out, 1000)
+        k.copy_to((1, 1), x, out, None)
     graph.replay()
-    with pytest.raises(cubind.NotFiniteError, match=r"at out\[700\]"):
+    with pytest.raises(cubind.NotFiniteError, match=r"at out\[0\]"):
         cubind.synchronize()
 
 
@@ -82,7 +82,7 @@ def test_a_mode_raises_its_error(mode):
 if __name__ == "__main__":
     import cupy
     import torch
-    from case_lengths import kernels as k
+    from case_generic import kernels as k
 
     import cubind
 
