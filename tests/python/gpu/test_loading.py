@@ -23,7 +23,7 @@ __global__ void add_to_each(float* const* rows) { rows[blockIdx.x][threadIdx.x] 
 WITH_TORCH = """
 #include <c10/util/Half.h>
 #ifndef __CUDA_NO_HALF_OPERATORS__
-#error PyTorch's flags are missing
+#error The flags of PyTorch are missing
 #endif
 template <class T> __global__ void twice(T* values) { values[threadIdx.x] = values[threadIdx.x] * T(2); }
 """
