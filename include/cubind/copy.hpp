@@ -49,6 +49,7 @@ void copy(Destination&& destination, Source&& source) {
 
 /// Queues the copy. Page-locked memory must live until the stream has run it; other host memory is done with on return.
 /// In a capture the graph takes its own copy of a pageable source, and a host destination must be page-locked.
+/// With other host memory, a download waits for its stream, and so does an upload of more than 1 MiB.
 template <class Destination, class Source, detail::IfCopyable<Source, Destination> = 0>
 GraphNode copy(Destination&& destination, Source&& source, const Queue& queue) {
     return detail::copy(detail::region(destination), detail::region(source), queue);

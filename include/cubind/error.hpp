@@ -6,7 +6,7 @@
 
 namespace cubind {
 
-/// What went wrong. docs/errors.md has the cure for each.
+/// What went wrong. docs/reference/errors.md has the cures.
 enum class ErrorCode {
     /// The driver refused a call for a reason that has no code of its own here; see `Error::native_code()`.
     Driver,

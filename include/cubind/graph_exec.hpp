@@ -11,6 +11,9 @@ class GraphRef;
 /// An executable graph. It keeps alive its source graph, its modules, and the owned buffers given to memory methods.
 /// A replaced buffer is let go by the first launch or update that finds the earlier launches done.
 /// Changes apply to later launches only. Any thread may use it.
+///
+/// If it lets go of a buffer as its last owner, that call waits for the device as any drop does, unless the buffer is
+/// `stream_ordered`.
 class GraphExec {
 public:
     GraphExec(GraphExec&&) noexcept = default;

@@ -31,6 +31,7 @@ GraphNode call_on_host(const Queue& queue, std::unique_ptr<HostCall> call);
 ///
 /// The function may not use CUDA or wait for other GPU work. If it throws, later work still runs, and the next call
 /// that waits for the device throws that exception. The function is destroyed later, on a thread of yours.
+/// It may own or drop cubind's objects, which are freed there too.
 template <class Callable, detail::If<std::is_invocable_v<Callable&>> = 0>
 GraphNode call_on_host(const Queue& queue, Callable function) {
     if constexpr (std::is_pointer_v<Callable>) {

@@ -23,11 +23,14 @@ struct Options {
     /// PTX, which also runs on newer devices, in place of a cubin.
     bool ptx = false;
     /// Searched after `headers`. The toolkit's folders need not be named.
+    /// Relative ones start at the working directory.
     std::vector<std::string> include_directories{};
     std::vector<Header> headers{};
     /// "NAME" or "NAME=value". The last of one name counts.
     std::vector<std::string> definitions{};
     /// Such as "--std=c++20" or "--use_fast_math".
+    /// Those that choose an architecture or ask for relocatable code are refused. Fast math is off unless it is given
+    /// here.
     std::vector<std::string> nvrtc_args{};
     /// Kernels and variables to instantiate and find the symbols of, such as "reduce<float, 256>" or "&stats::total".
     std::vector<std::string> name_expressions{};
@@ -54,6 +57,8 @@ struct Compiled {
 
 /// These compile for a context's device, within its profile, and load the result. Under a driver-only profile they
 /// throw `LibraryForbidden`.
+/// Each call loads a new module. They throw `TierAboveLimit`, `TierNotCompiledIn` or `NoCompatibleImage` if the
+/// profile, the device and NVRTC leave no target.
 [[nodiscard]] RawModule load(const Context& context, std::string_view source, const Options& options = {},
                              std::string_view name = "source");
 [[nodiscard]] RawModule load_file(const Context& context, const std::string& path, const Options& options = {});

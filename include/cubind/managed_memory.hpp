@@ -16,6 +16,7 @@ class ManagedMemory : public OwnedMemory<ManagedMemory<T>, T, detail::MemoryKind
 public:
     /// It is a contiguous host range. Wait for the device's work on it before the host touches it. On a device
     /// where the host may touch no managed memory while any kernel runs, these wait for all that cubind has queued.
+    /// Most Jetsons are such devices. There, take pointers anew after each launch.
     [[nodiscard]] T* data() noexcept CUBIND_LIFETIME_BOUND { return this->host_pointer(); }
     [[nodiscard]] const T* data() const noexcept CUBIND_LIFETIME_BOUND { return this->host_pointer(); }
 

@@ -113,6 +113,7 @@ template <class T>
 
 /// Copies to or from a `Pitched`, a `Texture` or a `Surface`. The other end is one of those of the same extent, or
 /// memory or a host range that holds the rows with no padding. Otherwise as the plain `copy`.
+/// Two windows of one image may be copied to each other unless they share an element.
 template <class Destination, class Source, detail::IfRowsCopyable<Source, Destination> = 0>
 void copy(Destination&& destination, Source&& source) {
     detail::copy(detail::block_of(destination, source), detail::block_of(source, destination), nullptr);

@@ -16,6 +16,7 @@ class Module;
 /// The second argument of a generated `create`.
 struct LoadOptions {
     /// Loads this architecture's image, such as "80", in place of the best one for the device.
+    /// Throws `TierAboveLimit` if the profile forbids it.
     std::string architecture{};
     /// For a `JIT` module: macros such as "TILE=32", which replace its own of the same name.
     std::vector<std::string> definitions{};
@@ -67,7 +68,7 @@ public:
 
 private:
     friend detail::Access;
-    friend bindings::Module;
+    friend class bindings::Module;
     RawModule(Context context, detail::Ref<detail::ModuleState> state) noexcept
         : context_(std::move(context)), state_(std::move(state)) {}
 

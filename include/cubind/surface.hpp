@@ -9,6 +9,9 @@ namespace cubind {
 ///
 /// A `site` is a `Context`, and then it is ready when the call returns, or a stream, and then it is ready for that
 /// stream's later work. An extent of 0, or past the device's limit, throws `InvalidArgument`.
+///
+/// `cubind::copy` and `to_vector` take one that has an array, and `texels().window(origin, extent)` is a part of it. It
+/// also has `extent()` and `native_handle()`.
 template <class T>
 class Surface : public detail::TexelOwner<T> {
 public:

@@ -73,6 +73,14 @@ public:
     /// coordinates begin with the innermost. A map of const memory counts as only read.
     /// Throws `InvalidArgument` with the rule that is broken, `OutOfBounds` if the tensor does not fit the memory, and
     /// `Unsupported` on a device before sm_90.
+    ///
+    /// - The shape has 1 to 5 axes of 1 to 2^32 elements, and the memory begins at a multiple of 16 bytes.
+    /// - Strides other than the last are multiples of 16 bytes, under 2^40.
+    /// - The box has 1 to 256 elements on each axis, and fits shared memory. Its rows are a multiple of 16 bytes,
+    /// within the swizzle's span.
+    ///
+    /// On Blackwell, drivers up to CUDA 13.1 misconfigure some maps that reach less than 128 KiB. cubind corrects
+    /// those.
     template <class Memory, detail::If<HasDType<std::remove_cv_t<detail::DeviceElement<Memory>>>> = 0>
     [[nodiscard]] static TensorMap tiled(Memory&& memory, const TensorAxes& shape, const TensorAxes& box,
                                          const TensorMapOptions& options = {}) {

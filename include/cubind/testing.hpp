@@ -48,6 +48,7 @@ public:
     [[nodiscard]] HostSpan<const std::byte> argument_bytes(std::size_t index) const;
 
     /// Whether this is the kernel with that tag, as in `launch.is<ops::kernels::scale_add>()`.
+    /// A kernel that is exported under two names matches either that has been used, and `name` is the first of those.
     template <class Tag, detail::If<Exported<Tag>> = 0>
     [[nodiscard]] bool is() const {
         return is(label_of<Tag>);
@@ -81,6 +82,7 @@ private:
 /// What `FakeDevice::fail_next` can make go wrong.
 enum class Failure {
     /// An allocation of any kind throws `OutOfMemory`.
+    /// cubind's own count too, such as the one for each executable under `CUBIND_DEBUG=sync`.
     Allocation,
     /// Loading a module throws `LoadFailed`, or takes its next image if it has one.
     Load,
@@ -118,6 +120,7 @@ public:
         on(label_of<Tag>, typed(std::move(substitute), static_cast<SignatureOf<Tag>*>(nullptr)));
     }
     /// The same for a kernel without a tag, named as for `Launch::is`.
+    /// A name that matches no kernel is never called.
     void on(std::string_view kernel, std::function<void(const Launch&)> substitute);
 
     /// The kernels that have run, in order. A recorded kernel is listed each time that its graph runs it.

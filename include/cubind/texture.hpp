@@ -39,6 +39,9 @@ struct TextureOptions {
 /// graph keeps both, and dropping it waits for the device.
 ///
 /// Making one throws `InvalidArgument` with the rule that is broken. A `site` is as for a `Surface`.
+///
+/// `cubind::copy` and `to_vector` take one that has an array, and `texels().window(origin, extent)` is a part of it. It
+/// also has `extent()` and `native_handle()`.
 template <class T>
 class Texture : public detail::TexelOwner<T> {
 public:
@@ -58,11 +61,13 @@ public:
     }
 
     /// Reads device memory in place, for `tex1Dfetch`. Of the options only `normalized_values` applies.
+    /// The memory must begin at a multiple of 512 bytes, as a whole buffer does.
     [[nodiscard]] static Texture over(MemoryRef<const T> memory, const TextureOptions& options = {}) {
         return over(pitched(memory, {memory.size()}), options);
     }
 
     /// Reads in place an image in device memory, or the whole array of a `Surface` or of another texture.
+    /// An image must begin at a multiple of 512 bytes, and have a pitch from `aligned_pitch`.
     template <class Source, detail::If<detail::has_rows<Source>> = 0, detail::IfSourceOf<Source, T> = 0>
     [[nodiscard]] static Texture over(const Source& source, const TextureOptions& options = {}) {
         return Texture(detail::TexelObject(detail::rows_of(source).block(), texel_format<T>, sizeof(T), options));

@@ -52,6 +52,10 @@ struct TuneOptions {
     TuneReport* report = nullptr;
     /// How far a number in a candidate's output may be from the first candidate's, as a part of that number's magnitude
     /// plus the buffer's median one. The default suits each type, and is 0 for integers. Infinity compares nothing.
+    ///
+    /// The defaults are 1e-8 for `double`, 1e-3 for `float`, 0.01 for `__half`, 0.05 for `__nv_bfloat16`, 0.125 for
+    /// `__nv_fp8_e4m3` and 0.25 for `__nv_fp8_e5m2`. Elements of unknown type, such as structs, agree if they do so
+    /// when read as any of the first four.
     std::optional<double> tolerance{};
 };
 

@@ -16,6 +16,7 @@ struct __nv_fp8_e5m2;
 namespace cubind {
 
 /// The dtype that a tensor of `T` has. Specialise it for a type of your own.
+/// For example, `cubind::dlpack_type<float2> = {cubind::DlpackType::Complex, 64, 1}`.
 template <class T>
 inline constexpr DlpackType dlpack_type = {std::is_same_v<T, bool>       ? DlpackType::Bool
                                            : std::is_floating_point_v<T> ? DlpackType::Float
@@ -33,6 +34,8 @@ inline constexpr DlpackType dlpack_type<__nv_fp8_e5m2> = {DlpackType::E5m2, 8};
 
 /// Borrows a tensor's elements. Throws `ArgumentMismatch` for another dtype, `ContextMismatch` unless it is on the
 /// context's device, and `Unsupported` unless it is contiguous in row-major order.
+/// Managed memory passes on any device. It also throws `InvalidArgument` for a tensor that is malformed or misaligned,
+/// and `DimensionOverflow` from 2^63 bytes.
 template <class T>
 [[nodiscard]] DeviceSpan<T> from_dlpack(const Context& context, const DLTensor& tensor) {
     constexpr DlpackType wanted = dlpack_type<std::remove_cv_t<T>>;

@@ -42,6 +42,8 @@ struct Convolution {
 };
 
 /// `output = activation(convolution + bias + residual)`. An empty buffer is left out.
+/// With both a bias and a ReLU it is one call of cuDNN; otherwise each part is a pass over the output. The ReLU does
+/// not promise to pass a NaN on.
 struct Epilogue {
     /// One value for each output channel.
     MemoryRef<const float> bias = nullptr;
@@ -52,9 +54,12 @@ struct Epilogue {
 
 /// A convolution for which cuDNN has chosen an algorithm. It is cheap to copy. The thread that first plans or prepares
 /// cuDNN on a context is the only one that may plan or run there; others get `LibraryOnAnotherThread`.
+/// Any thread may destroy a plan, or launch a graph that has one.
 class ConvolutionPlan {
 public:
     /// Throws `Unsupported` for impossible geometry, and `DimensionOverflow` for a size or a tensor past 32 bits.
+    /// It takes the algorithm that cuDNN estimates to be fastest within `workspace_limit`, and throws `Unsupported` if
+    /// there is none.
     [[nodiscard]] static ConvolutionPlan create(const Context& context, const Convolution& convolution);
 
     /// Batch, channels, height, width.

@@ -37,6 +37,7 @@ private:
 };
 
 /// Where a tensor's elements are in a buffer, counted in elements. With no axes it is the one element at `offset`.
+/// A stride of 0 repeats an element.
 struct Layout {
     Axes shape{};
     Axes strides{};

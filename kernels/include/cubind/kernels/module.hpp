@@ -54,6 +54,7 @@ public:
     void preload() const;
 
     /// Sets the layout's elements, and no others.
+    /// It writes 16 bytes at a time if they are contiguous in some order.
     template <class Out, detail::If<Element<detail::ElementOf<Out>>> = 0>
     GraphNode const_set(const Queue& queue, Out&& out, const Layout& layout,
                         const detail::ElementOf<Out>& value) const {
@@ -70,6 +71,8 @@ public:
 
     /// Writes `layout.result()`, and throws `Unsupported` if that overlaps an operand. Floats of up to 32 bits are
     /// summed in f32 and rounded once, and integers wrap.
+    /// When K is 0 the sums are all zero. A misaligned buffer or a bias of the wrong length throws `InvalidArgument`,
+    /// and an option that the operands do not take throws `Unsupported`.
     template <class Out, detail::If<Number<detail::ElementOf<Out>>> = 0>
     GraphNode matmul(const Queue& queue, MemoryRef<const detail::ElementOf<Out>> lhs,
                      MemoryRef<const detail::ElementOf<Out>> rhs, Out&& out, const ProductLayout& layout,
@@ -84,6 +87,7 @@ public:
         return matmul(queue, dtype_of<T>, DType::F32, lhs, rhs, out, layout, detail::untyped(options));
     }
     /// Throws `Unsupported` for `DType::Bool`.
+    /// The buffers may be of any type, and are taken as bytes.
     GraphNode matmul(const Queue& queue, DType dtype, MemoryRef<const void> lhs, MemoryRef<const void> rhs,
                      MemoryRef<void> out, const ProductLayout& layout, const ProductOptions<>& options = {}) const {
         return matmul(queue, dtype, dtype, lhs, rhs, out, layout, options);

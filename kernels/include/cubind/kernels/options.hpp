@@ -22,9 +22,13 @@ struct ProductOptions {
     bool accumulate = false;
 
     /// Where the results go in the output, in place of `ProductLayout::result()`, whose shape it must have.
+    /// It may have any offset, and any strides that give each result its own element.
     std::optional<Layout> out_layout{};
     /// Scratch memory of any size and contents, aligned to 16 bytes. With it, a long sum with few results can be shared
     /// out over the whole device, in two launches. No other work may use it at the same time.
+    /// 16 MiB is plenty. Its size can change the order of the additions, and so the last bits. Without one, a sum is
+    /// shared among at most a cluster of 8 blocks, or done by one block before compute capability 9.0. A node holds one
+    /// launch, so give none with `{exec, node}`.
     MemoryRef<void> workspace = nullptr;
     /// Lets the product start while the kernel ahead of it finishes, on devices that can. It still waits for that
     /// kernel before it reads or writes, so the results are the same.
