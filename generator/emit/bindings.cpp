@@ -267,15 +267,16 @@ Bindings emit_bindings(const Interface& interface, const std::vector<Image>& ima
     in_parallel(parts.size(), [&](std::size_t i) { parts[i](); });
 
     bindings.code_variable = "images_for_bindings_" + sha256(declarations + tables).substr(0, 16);
-    const auto module = fmt::arg("module", interface.module);
-    const auto scope = fmt::arg("scope", interface.cpp_namespace);
-    const auto code = fmt::arg("code", bindings.code_variable);
+    // Each `fmt::arg` is a temporary. For one in a variable, fmt 12 overruns its array of names.
     bindings.header =
-        fmt::format(fmt::runtime(header_layout), fmt::arg("banner", banner()), module, scope, code,
+        fmt::format(fmt::runtime(header_layout), fmt::arg("banner", banner()), fmt::arg("module", interface.module),
+                    fmt::arg("scope", interface.cpp_namespace), fmt::arg("code", bindings.code_variable),
                     fmt::arg("own_source", own_source_macro(interface.module)), fmt::arg("own_header", own_header_name),
                     fmt::arg("declarations", declarations), fmt::arg("restore_warnings", restore_warnings));
-    bindings.source = fmt::format(fmt::runtime(source_layout), fmt::arg("banner", banner()), module, scope,
-                                  fmt::arg("tables", tables), fmt::arg("checks", emit_load_checks(interface)), code);
+    bindings.source =
+        fmt::format(fmt::runtime(source_layout), fmt::arg("banner", banner()), fmt::arg("module", interface.module),
+                    fmt::arg("scope", interface.cpp_namespace), fmt::arg("tables", tables),
+                    fmt::arg("checks", emit_load_checks(interface)), fmt::arg("code", bindings.code_variable));
     return bindings;
 }
 
