@@ -17,7 +17,10 @@ std::vector<Row> read_rows(nb::handle described) {
     for (const nb::handle numbers : described) {
         std::size_t next = 0;
         const auto read = [&]<class T>(T& number) {
-            number = static_cast<T>(nb::cast<std::int64_t>(nb::int_(numbers[next++])));
+            // A folder has none of the members that were added after it was made.
+            if (next < nb::len(numbers)) {
+                number = static_cast<T>(nb::cast<std::int64_t>(nb::int_(numbers[next++])));
+            }
         };
         std::apply([&](auto&... members) { (read(members), ...); }, analysis::numbers_of(rows.emplace_back()));
     }
