@@ -151,6 +151,7 @@ Ints outcome_of(Scenario scenario) {
 } // namespace
 
 TEST_CASE("failing each driver call in turn gives an Error or the right result and leaks nothing", only_standin) {
+    const NoDebugModes plain;
     const Scenario scenario = GENERATE(from_range(scenarios));
     standin::reset();
     static_cast<void>(Context::device_count()); // Starting the driver happens once, and would shift the indices.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "drivers/drivers.hpp"
+#include "support/debugging.hpp"
 #include "support/errors.hpp"
 
 #include <cubind/cubind.hpp>
@@ -78,6 +79,14 @@ struct Device {
 };
 
 struct OneDevice : Machine, Device {};
+
+struct NoDebugModes : DebugMode {
+    NoDebugModes() : DebugMode("") {}
+};
+
+/// For tests of what a mode of `CUBIND_DEBUG` changes, such as the count of driver calls, though the suite runs under
+/// one.
+struct Unobserved : NoDebugModes, OneDevice {};
 
 inline Work last_work() {
     const std::vector<Work> all = driver::work();

@@ -11,7 +11,7 @@ std::size_t allocations_in(Action action) {
 
 } // namespace
 
-TEST_CASE_METHOD(OneDevice, "a warm launch allocates nothing") {
+TEST_CASE_METHOD(Unobserved, "a warm launch allocates nothing") {
     const auto on_streams = [&] {
         k.step(stream.native_handle(), config, buffer.data(), buffer.data(), 1);
         k.step(stream, {.shared_bytes = 65536, .cluster = Dim3{}}, buffer, buffer, 1);
@@ -28,7 +28,7 @@ TEST_CASE_METHOD(OneDevice, "a warm launch allocates nothing") {
     CHECK(allocations_in(with_no_stream) == 0);
 }
 
-TEST_CASE_METHOD(OneDevice, "a warm replay allocates nothing even while the device lags") {
+TEST_CASE_METHOD(Unobserved, "a warm replay allocates nothing even while the device lags") {
     const bool device_keeps_up = GENERATE(true, false);
     const unsigned pairs = GENERATE(1U, 32U);
     const Order order = GENERATE(Order::Sequential, Order::ByData);

@@ -165,7 +165,7 @@ TEST_CASE_METHOD(OneDevice, "a __block_size__ kernel takes a grid of clusters an
 }
 #endif
 
-TEST_CASE_METHOD(OneDevice, "a warm launch on a stream is one driver call") {
+TEST_CASE_METHOD(Unobserved, "a warm launch on a stream is one driver call") {
     k.tiled(stream, config, buffer);
     const std::size_t before = driver::calls().size();
     k.tiled(stream, config, buffer);

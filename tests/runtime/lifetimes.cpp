@@ -99,7 +99,7 @@ TEST_CASE_METHOD(OneDevice, "every result that ends the use of the device is a l
     CHECK_ERROR(k.mark(stream, config, 1), ContextLost);
 }
 
-TEST_CASE_METHOD(OneDevice, "a free leaves alone the stream that another thread captures") {
+TEST_CASE_METHOD(Unobserved, "a free leaves alone the stream that another thread captures") {
     Buffer dropped = make_buffer();
     k.mark(stream, config, 1);
     const Work running = last_work();

@@ -156,6 +156,7 @@ TEST_CASE_METHOD(SeveralStreams, "a variable and the kernels that use it are ord
 }
 
 TEST_CASE_METHOD(SeveralStreams, "every call with no stream follows each stream that has the memory") {
+    const AllowRaces allowed(buffer);
     const GraphExec exec =
         context.capture_executable([&](CaptureScope& scope) { k.step(scope, {}, buffer, buffer, 1); });
     const auto check_follows = [&](Action call) {

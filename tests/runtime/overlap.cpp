@@ -12,14 +12,14 @@ std::string dependence(std::size_t first = 0) {
     return letters.substr(first);
 }
 
-struct Overlapping : OneDevice {
+struct Overlapping : Unobserved {
     void step(const Queue& queue, const LaunchConfig& options = {}, int value = 1) {
         k.step(queue, options, buffer, buffer, value);
     }
 };
 
 /// Replays launches whose grids all change, and waits for each run. Only the stand-in takes long over them.
-struct Reshaping : OneDevice {
+struct Reshaping : Unobserved {
     static constexpr int length = 40;
 
     void run(const std::function<void(CaptureScope&)>& ending = [](CaptureScope&) {}) {

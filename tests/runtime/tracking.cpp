@@ -68,6 +68,7 @@ TEST_CASE_METHOD(Tracking, "tracked memory gives a bare pointer through a guard 
     context.disable_tracking();
     CHECK(!driver::is_running(write));
     CHECK(tracked.data() == write.argument<int*>(0));
+    const AllowRaces allowed(tracked);
     const Work untracked = write_on(stream);
     CHECK(!read_on(second).follows(untracked));
 }
