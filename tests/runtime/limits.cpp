@@ -6,11 +6,11 @@ namespace cubind::test {
 namespace {
 
 /// A real device keeps its limits from one test to the next.
-struct Limits : OneDevice {
-    Limits() = default;
-    Limits(const Limits&) = delete;
-    Limits& operator=(const Limits&) = delete;
-    ~Limits() {
+struct DeviceLimits : OneDevice {
+    DeviceLimits() = default;
+    DeviceLimits(const DeviceLimits&) = delete;
+    DeviceLimits& operator=(const DeviceLimits&) = delete;
+    ~DeviceLimits() {
         const Pushed current(context);
         DRIVER(cuCtxSetLimit, 3010)(CU_LIMIT_STACK_SIZE, first_stack_limit);
     }
@@ -23,7 +23,7 @@ struct Limits : OneDevice {
     std::size_t first_stack_limit = context.stack_limit();
 };
 
-TEST_CASE_METHOD(Limits, "the first launch of a kernel that recurses raises the stack limit, in a capture too") {
+TEST_CASE_METHOD(DeviceLimits, "the first launch of a kernel that recurses raises the stack limit, in a capture too") {
     other.through_struct(stream, {}, {buffer.data()}, 1);
     CHECK(context.stack_limit() == first_stack_limit);
     if (GENERATE(false, true)) {
@@ -35,7 +35,7 @@ TEST_CASE_METHOD(Limits, "the first launch of a kernel that recurses raises the 
     CHECK(reached(100));
 }
 
-TEST_CASE_METHOD(Limits, "a stack limit that was set stays as it is") {
+TEST_CASE_METHOD(DeviceLimits, "a stack limit that was set stays as it is") {
     context.set_stack_limit(4096);
     recurse(stream, 25);
     CHECK(context.stack_limit() == 4096);
@@ -51,7 +51,7 @@ TEST_CASE("the stack takes no more than an eighth of the free memory", only_stan
     CHECK(device.context.stack_limit() == 5120);
 }
 
-TEST_CASE_METHOD(Limits, "a fault names the stack if a kernel has recursed", only_standin) {
+TEST_CASE_METHOD(DeviceLimits, "a fault names the stack if a kernel has recursed", only_standin) {
     recurse(stream, 1);
     standin::fault(0);
     CHECK_ERROR(stream.synchronize(), ContextLost, "set_stack_limit");
