@@ -27,7 +27,7 @@ struct Comparison {
 class Comparisons {
 public:
     /// How many may wait for that branch. Each holds registers until then.
-    static constexpr std::size_t most_waiting = 8;
+    static constexpr std::size_t most_waiting = 6;
 
     Comparisons(const Flows& code, const Trace& trace, Ranges& ranges, Role role, Plan& plan)
         : code_(code), trace_(trace), ranges_(ranges), role_(role), plan_(plan) {}

@@ -186,6 +186,10 @@ private:
             }
             call += is_in_call ? 1 : 0;
             for (; flow < code_.flows.size() && code_.flows[flow].statement <= index; ++flow) {
+                // A look-up needs the registers that waiting accesses hold.
+                if (ranges_.looks_up(flow)) {
+                    note_first_bad_access();
+                }
                 ranges_.follow(out_, flow);
             }
         }

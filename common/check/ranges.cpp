@@ -106,6 +106,11 @@ void Ranges::look_up(Lines& out, std::string_view pointer, const std::string& su
     out.text += device_code::look_up(pointer, suffix, role_ != Role::Kernel);
 }
 
+bool Ranges::looks_up(std::size_t flow) const {
+    const Trace::Step& step = trace_.steps[flow];
+    return is_carried_[code_.flows[flow].target] && step.is_origin && fixed_origin(step.passed.front()) == nullptr;
+}
+
 void Ranges::prepare(Lines& out, std::size_t flow) {
     const Statement& statement = code_.statement_of(code_.flows[flow]);
     if (trace_.steps[flow].is_doubted) {
@@ -127,7 +132,7 @@ void Ranges::follow(Lines& out, std::size_t flow) {
     const std::vector<std::size_t>& passed = trace_.steps[flow].passed;
     const std::string guard = prefix_for(statement.guard);
     const std::string suffix = suffix_of(filled.target);
-    if (trace_.steps[flow].is_origin && fixed_origin(passed.front()) == nullptr) {
+    if (looks_up(flow)) {
         look_up(out, statement.results()[filled.lane], "");
         copy_range(out, "", suffix, guard);
     } else if (passed.size() == 2) {

@@ -48,6 +48,7 @@ public:
     void load(Lines& out, std::size_t value, const std::string& suffix, const std::string& guard = "");
     void look_up(Lines& out, std::string_view pointer, const std::string& suffix);
 
+    [[nodiscard]] bool looks_up(std::size_t flow) const;
     /// What a flow needs before its instruction, and after it.
     void prepare(Lines& out, std::size_t flow);
     void follow(Lines& out, std::size_t flow);

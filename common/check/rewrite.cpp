@@ -262,7 +262,10 @@ private:
         // Without a limit ptxas ignores `setmaxnreg`. With one it would obey, and the kernel could wait for ever.
         if (registers != 0 && kernel.body.find("setmaxnreg") == std::string_view::npos &&
             !contains(words, ".maxntid") && !contains(words, ".reqntid") && !contains(words, ".maxnreg")) {
-            header += concat("\n.maxnreg ", register_limit(registers));
+            // Look-ups wait for memory, so a small kernel loses less by spilling than by running fewer threads.
+            constexpr std::size_t full_occupancy = 32;
+            const bool stays_small = made.uses_table && registers <= full_occupancy && code.calls.empty();
+            header += concat("\n.maxnreg ", stays_small ? full_occupancy : register_limit(registers));
         }
         copies_[kernel.symbol] = concat("\n", header, "\n", made.body);
         has_slots_ = has_slots_ || fills_slot;

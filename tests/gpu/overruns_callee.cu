@@ -4,7 +4,7 @@ __device__ void clear_row(float* row, int count) {
     }
 }
 
-/// It is never called, but might be. With checks it would need more registers than the largest block can have.
+/// It is never called, but might be. With checks it would take more registers than any large block can have.
 __device__ void sum_rows(float** rows, int index) {
     float* row[12];
     for (int i = 0; i < 12; ++i) {
