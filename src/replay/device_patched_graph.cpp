@@ -16,13 +16,19 @@ CUgraphDeviceNode make_updatable(CUgraphNode node) {
     return value.deviceUpdatableKernelNode.devNode;
 }
 
+std::size_t stack_limit() {
+    std::size_t bytes = 0;
+    check(driver().ctx_get_limit(&bytes, CU_LIMIT_STACK_SIZE), "read the stack limit");
+    return bytes;
+}
+
 } // namespace
 
 DevicePatchedGraph::DevicePatchedGraph(ExecState& first, const StreamRef& stream, WorkLog& log, const Edges& edges,
                                        Overlap overlap, const std::vector<bool>& is_for_host)
     : first_(&first), stream_(stream_on(first.device(), stream)), stream_owner_(Access::owner(stream)),
-      patch_kernel_(built_in_kernel(first.context(), BuiltIn::PatchNodes).prepare(0)), device_nodes_(log.size()),
-      words_(log.words().begin(), log.words().end()), slots_(words_.size()) {
+      patch_kernel_(built_in_kernel(first.context(), BuiltIn::PatchNodes).prepare(0)), stack_limit_(stack_limit()),
+      device_nodes_(log.size()), words_(log.words().begin(), log.words().end()), slots_(words_.size()) {
     GraphState graph(first.context(), GraphState::Origin::New);
     nodes_ = LogNodes(graph, log, edges, overlap);
     for (std::size_t i = 0; i < log.size(); ++i) {
@@ -64,7 +70,11 @@ void DevicePatchedGraph::find_slots(const Call& call, std::size_t first_word) {
     }
 }
 
-bool DevicePatchedGraph::can_run(const WorkLog& log) const noexcept {
+bool DevicePatchedGraph::can_run(const WorkLog& log) const {
+    // With driver 580, such a graph can fault if the limit has changed since it was uploaded.
+    if (stack_limit() != stack_limit_) {
+        return false;
+    }
     return !may_be_reshaped_ || std::ranges::all_of(nodes_.stale(), [&](std::size_t index) {
         const std::size_t at = log.start_of(index);
         return !is_patched_on_device(index) ||

@@ -28,8 +28,9 @@ public:
         may_be_reshaped_ = may_be_reshaped_ || (has_other_geometry && is_patched_on_device(index));
     }
 
-    /// Whether every launch that the device patches has, in this log, the geometry that it was built with.
-    [[nodiscard]] bool can_run(const WorkLog& log) const noexcept;
+    /// Whether every launch that the device patches has, in this log, the geometry that it was built with, and
+    /// the context has the same stack limit. The context must be current.
+    [[nodiscard]] bool can_run(const WorkLog& log) const;
 
     /// Queues what makes the graph equal to a log that it can run. The context must be current.
     void patch(WorkLog& log);
@@ -52,6 +53,7 @@ private:
     CUstream stream_;
     Ref<Object> stream_owner_;
     CUfunction patch_kernel_;
+    std::size_t stack_limit_;
     Ref<NativeGraph> source_;
     LogNodes nodes_;
     /// Null for a node that the host patches.
