@@ -50,10 +50,12 @@ def kernels_of(cubin: bytes) -> dict[str, Code]:
     if not re.search(r"code for sm_(9\d|\d{3})", text):
         return {}
     line = re.compile(r"/\*([0-9a-f]{4,})\*/\s+(?:@!?U?P\w+\s+)?([^;]+);")
-    return {
+    functions = {
         part.split()[0]: [(int(address, 16), instruction.strip()) for address, instruction in line.findall(part)]
         for part in text.split("Function :")[1:]
     }
+    # A function that was not inlined returns, and only a kernel exits.
+    return {name: code for name, code in functions.items() if any(each.startswith("EXIT") for _, each in code)}
 
 
 def before_wait(code: Code) -> Code:

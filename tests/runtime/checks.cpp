@@ -94,7 +94,7 @@ struct CheckedPool : CheckedDevice {
         return indices(limits.start, limits.extent);
     }
 
-    /// As the device reads the table for that launch.
+    /// As the device reads the table for that launch. The host can do so only on the stand-in.
     [[nodiscard]] Range as_stored(const Hidden& hidden, int index) const {
         const auto pointer = reinterpret_cast<std::uint64_t>(start + index);
         const checking::TableHeader& header = *hidden.table;
@@ -115,7 +115,8 @@ struct CheckedPool : CheckedDevice {
     int* start = pool.data();
 };
 
-TEST_CASE_METHOD(CheckedPool, "a raw pointer is held to its innermost object, and to a neighbour that it may be of") {
+TEST_CASE_METHOD(CheckedPool, "a raw pointer is held to its innermost object, and to a neighbour that it may be of",
+                 only_standin) {
     std::vector<Bounds> parts;
     for (const auto& [first, count] : {std::pair{100, 600U}, {200, 100}, {300, 200}, {500, 150}}) {
         parts.emplace_back(start + first, count);
@@ -142,7 +143,8 @@ TEST_CASE_METHOD(CheckedPool, "a parameter may be before an array of two or thre
     CHECK(as_parameter(300 - 100) == Range{0, 300});
 }
 
-TEST_CASE_METHOD(CheckedPool, "a launch trusts only the rows of the table that have held since it was queued") {
+TEST_CASE_METHOD(CheckedPool, "a launch trusts only the rows of the table that have held since it was queued",
+                 only_standin) {
     const Bounds lasting(start + 500, 100);
     const Hidden earlier = launch(checked, {source, target});
     Bounds part(start + 100, 100, "part");
