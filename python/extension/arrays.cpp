@@ -328,8 +328,9 @@ void Arrays::finish_launch(bool wait) {
     if (wait) {
         const detail::ContextGuard guard = make_current(context());
         const nb::gil_scoped_release release;
-        // A wait that only fetches reports must not hide a race.
-        const detail::IncidentalWaits incidental(!has_risk);
+        // A wait that only CUBIND_DEBUG causes must not hide a race. A checked launch always waits, so that orders
+        // work.
+        const detail::IncidentalWaits incidental(!has_risk && !is_checked);
         ref_of(stream_).synchronize();
     }
 }

@@ -128,7 +128,7 @@ public:
     /// The call has an `Address`, or an array of addresses.
     bool has_raw_pointers = false;
     /// The kernel is checked, so each array in a table needs `add_bounds`.
-    bool bounds_table_entries = false;
+    bool is_checked = false;
 
 private:
     void read(Array& array) const;

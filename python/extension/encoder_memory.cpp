@@ -174,7 +174,7 @@ void Encoder::write_memory(const Type& type, nb::handle value, std::byte* bytes,
         use_array(type, *array, is_strided(value), path, use);
         arrays_.has_raw_pointers = arrays_.has_raw_pointers || type.element != nullptr;
     }
-    if (is_in_table_ && arrays_.bounds_table_entries && use.extent != detail::Use::unbounded) {
+    if (is_in_table_ && arrays_.is_checked && use.extent != detail::Use::unbounded) {
         arrays_.add_bounds(use, type.element_size, path.text());
     }
     // An empty array may have a null address, and would pass for `None`.

@@ -62,7 +62,7 @@ public:
     }
 
     void run(bool has_new_arrays) {
-        arrays_.bounds_table_entries = launcher_.module_->is_checked();
+        arrays_.is_checked = launcher_.module_->is_checked();
         const Signature& signature = choose_and_encode();
         if (arrays_.may_be_for_jax() && is_jax_tracing()) {
             throw NeedsPython();
