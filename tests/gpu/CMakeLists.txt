@@ -1,5 +1,9 @@
 add_cuda_module(test_scale SOURCE scale.cu)
 add_cuda_module(probes SOURCE probes.cu FORMS none)
+block()
+    set(CUBIND_CHECKED OFF)
+    add_cuda_module(faulting SOURCE probes.cu FORMS none EXPORTS bounded slow_copy)
+endblock()
 add_cuda_module(biased SOURCE biased.cu HEADERS common.cuh NVCC_ARGS --std=c++20 EXPORTS add_bias "keep_me as double_values"
     FORMS none)
 
@@ -29,7 +33,7 @@ cubind_add_test(gpu_runtime GPU
         replay.cpp
         resources.cpp
         soak.cpp
-    LIBRARIES cubind::testing cubind::toolkit_headers biased overruns overruns_linked probes test_scale)
+    LIBRARIES cubind::testing cubind::toolkit_headers biased faulting overruns overruns_linked probes test_scale)
 target_compile_definitions(gpu_runtime PRIVATE "$<$<BOOL:${CUBIND_CHECKED}>:EVERY_MODULE_IS_CHECKED>")
 
 # It reads the images in the staged tests with cuobjdump.

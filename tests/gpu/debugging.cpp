@@ -7,6 +7,7 @@
 
 #include <cubind/testing.hpp>
 #include <cudaTypedefs.h>
+#include <faulting.hpp>
 #include <overruns.hpp>
 
 namespace cubind::test {
@@ -52,7 +53,7 @@ struct Debugged : SyncMode, Probes {
     template <class Action>
     static void check_blames(int culprit, const Action& action) {
         check_error(ErrorCode::ContextLost,
-                    {"cannot launch probes::slow_copy<<<" + std::to_string(culprit) + ", 1>>>(in = 0x",
+                    {"cannot launch faulting::slow_copy<<<" + std::to_string(culprit) + ", 1>>>(in = 0x",
                      "count = 1, add = 1, milliseconds = 0) in a graph", "this work faulted"},
                     action);
     }
@@ -64,13 +65,9 @@ struct Debugged : SyncMode, Probes {
         check_blames(culprit, [&] { replay.run([&](CaptureScope& scope) { record(scope, culprit, uses_stream); }); });
     }
 
-#ifdef EVERY_MODULE_IS_CHECKED
-    // Checks catch a null pointer before it can fault, and not a misaligned one.
-    DeviceMemory<char> bytes = DeviceMemory<char>::zeroes(context, 8);
-    int* bad = reinterpret_cast<int*>(bytes.data() + 1);
-#else
+    /// In place of the fixture's own, whose checks would catch the null pointer if every module were built checked.
+    faulting::Kernels k = faulting::Kernels::create(context);
     int* bad = nullptr;
-#endif
 };
 
 TEST_CASE_METHOD(Debugged, "CUBIND_DEBUG=sync names a fault on a stream", "[no-memcheck]") {
@@ -79,7 +76,7 @@ TEST_CASE_METHOD(Debugged, "CUBIND_DEBUG=sync names a fault on a stream", "[no-m
     }
     k.bounded(stream, one, out);
     check_error(ErrorCode::ContextLost,
-                {"cannot launch probes::slow_copy<<<2, 32>>>(in = 0x",
+                {"cannot launch faulting::slow_copy<<<2, 32>>>(in = 0x",
                  " [4 bytes], out = ", ", count = 1, add = -3, milliseconds = 20)", "this work faulted"},
                 [&] { k.slow_copy(stream, {2, 32}, out, bad, 1, -3, 20); });
 }
@@ -108,7 +105,7 @@ TEST_CASE_METHOD(Debugged, "CUBIND_DEBUG=sync names a fault in a dependent launc
         k.bounded(scope, one, out);
         k.slow_copy(scope, {.dependent_launch = true}, out, bad, 1, 1, 0);
     });
-    check_error(ErrorCode::ContextLost, {"probes::slow_copy<<<1, 1, dependent>>>(", "this work faulted"},
+    check_error(ErrorCode::ContextLost, {"faulting::slow_copy<<<1, 1, dependent>>>(", "this work faulted"},
                 [&] { exec.launch(stream); });
 }
 
@@ -153,7 +150,7 @@ TEST_CASE_METHOD(Debugged, "CUBIND_DEBUG=sync names a faulting graph that alloca
     }
     const GraphExec exec = stream.capture_executable(allocating(2));
     check_error(ErrorCode::ContextLost,
-                {"cannot launch a graph with probes::bounded, probes::slow_copy", "this work faulted"},
+                {"cannot launch a graph with faulting::bounded, faulting::slow_copy", "this work faulted"},
                 [&] { exec.launch(stream); });
 }
 

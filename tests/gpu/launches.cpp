@@ -157,6 +157,7 @@ TEST_CASE_METHOD(Probes, "a preloaded kernel starts while another waits for it",
     const auto fresh = probes::Kernels::create(Context::create(0, {.application = "preload"}));
     auto flag = DeviceMemory<int>::zeroes(context, 1);
     const Stream other = context.create_stream();
+    const AllowRaces signals(flag);
     fresh.preload();
     fresh.await_flag(stream, one, flag, out, 2000);
     fresh.raise_flag(other, one, flag);

@@ -83,6 +83,7 @@ TEST_CASE_METHOD(Probes, "a tracked download holds up no other tracked work", "[
     auto flag = DeviceMemory<int>::zeroes(context, 1);
     auto seen = TrackedMemory<int>::zeroes(context, 1);
     auto unrelated = TrackedMemory<int>::zeroes(context, 1);
+    const AllowRaces signals(flag);
     k.await_flag(stream, one, flag, seen, 2000);
     const std::jthread raiser([&] {
         std::this_thread::sleep_for(std::chrono::milliseconds(50));

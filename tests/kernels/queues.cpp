@@ -1,4 +1,5 @@
 #include "kernels/fixture.hpp"
+#include "support/debugging.hpp"
 
 #include <cubind/replay.hpp>
 #include <cubind/tracked_memory.hpp>
@@ -62,7 +63,9 @@ TEST_CASE_METHOD(Squaring, "operations run on a stream from a thread that never 
     CHECK(is_square_of(2));
 }
 
-TEST_CASE_METHOD(Squaring, "after its first use an operation allocates nothing") {
+struct UnobservedSquaring : NoDebugModes, Squaring {};
+
+TEST_CASE_METHOD(UnobservedSquaring, "after its first use an operation allocates nothing") {
     const auto allocations_of_a_run = [&] {
         const std::size_t before = host_allocations;
         fill(stream, in, 2);

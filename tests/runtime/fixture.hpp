@@ -80,10 +80,6 @@ struct Device {
 
 struct OneDevice : Machine, Device {};
 
-struct NoDebugModes : DebugMode {
-    NoDebugModes() : DebugMode("") {}
-};
-
 /// For tests of what a mode of `CUBIND_DEBUG` changes, such as the count of driver calls, though the suite runs under
 /// one.
 struct Unobserved : NoDebugModes, OneDevice {};

@@ -5,7 +5,8 @@
 namespace cubind::test {
 namespace {
 
-struct Allocating : OneDevice {
+/// Under `CUBIND_DEBUG` such work is captured again at each run.
+struct Allocating : Unobserved {
     /// Marks the value, after a fill and a launch on memory of its own.
     void relay(StreamRef side, int value) {
         ++calls;

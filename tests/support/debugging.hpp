@@ -19,6 +19,10 @@ private:
     std::string before_ = std::getenv("CUBIND_DEBUG") != nullptr ? std::getenv("CUBIND_DEBUG") : "";
 };
 
+struct NoDebugModes : DebugMode {
+    NoDebugModes() : DebugMode("") {}
+};
+
 /// What `action` writes to stderr.
 template <class Action>
 std::string stderr_of(const Action& action) {

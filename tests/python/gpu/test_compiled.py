@@ -218,7 +218,9 @@ def test_only_a_trace_goes_through_the_dispatcher():
     for call, is_dispatched in ((scale_add, False), (compiled, False), (make_fx(lambda x: scale_add(x)), True)):
         with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
             call(x)
-        assert any(event.name == "cubind::launch" for event in profile.events()) == is_dispatched
+        names = {event.name for event in profile.events()}
+        # Where every module is built checked, a trace has the other operator.
+        assert names & {"cubind::launch", "cubind::launch_checked"} if is_dispatched else "cubind::launch" not in names
 
 
 @needs_gpu
