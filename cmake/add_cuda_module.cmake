@@ -200,7 +200,7 @@ function(add_cuda_module name)
     _cubind_share_host_headers(${name})
     if(arg_NVCC_ARGS MATCHES "-std[=;]c\\+\\+2")
         # The bindings may name what only C++20 has, since the kernels and their host headers may.
-        target_compile_features(${name} PRIVATE cxx_std_20)
+        target_compile_features(${name} PUBLIC cxx_std_20)
     endif()
     if(arg_HOST_CODE)
         _cubind_add_host_code(${name} "${out}/${name}.host.o")

@@ -142,7 +142,7 @@ function(_cubind_read_target name)
     get_target_property(features ${name} COMPILE_FEATURES)
     if(standard MATCHES "^2" OR features MATCHES "cuda_std_2")
         string(APPEND lines "--default-std=c++20\n")
-        target_compile_features(${name} PRIVATE cxx_std_20)
+        target_compile_features(${name} PUBLIC cxx_std_20)
     endif()
     set_property(TARGET ${name} PROPERTY _cubind_target_options "${lines}")
 
