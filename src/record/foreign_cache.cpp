@@ -60,7 +60,9 @@ const CapturedForeign& ForeignCache::capture_of(const Work& work, const StreamRe
     known.last_use = ++clock_;
 
     // Work that is neither a child graph nor runs apart makes the run a recapture, which calls it anyway.
-    const bool is_current = is_new || (!is_in_body && !known.captured.can_be_child() && !known.captured.exec);
+    const bool was_in_body = std::exchange(known.was_in_body, is_in_body);
+    const bool is_current =
+        is_new || (!is_in_body && !was_in_body && !known.captured.can_be_child() && !known.captured.exec);
     if (!is_current && operation.key_kind == Key::CallSite && !known.captured.exec) {
         known.content.reset();
         known.captured = capture_foreign(work, stream, series);

@@ -38,6 +38,8 @@ private:
         std::uint64_t runs = 0;
         /// Once two captures may have differed, the key is never relied on again.
         bool is_doubted = false;
+        /// A capture that a condition's body refused was never run, and a later run must not take it for its own.
+        bool was_in_body = false;
     };
 
     /// Work with no key is known by its place in the program, and by which of this run's calls from there it is.

@@ -222,6 +222,9 @@ void Recorder::log_tail(Ref<GraphState> tail) {
         captured.graph->action = "run what followed scope.stream()";
         make_executable(captured);
         log_apart(captured);
+    } else {
+        // A condition may have moved there what the work ahead keeps alive.
+        kept.add(captured.graph->kept);
     }
     order.go_back({});
 }

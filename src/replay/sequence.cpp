@@ -90,6 +90,10 @@ bool Sequence::follow_timing(WorkLog& log) {
 void Sequence::patch(WorkLog& log, const StreamRef& stream) {
     note_changes(log);
     uses_device_graph_ = false;
+    // On that stream, only being launches of one executable orders the runs of two threads.
+    if (Access::native(stream) == CU_STREAM_PER_THREAD) {
+        timing_ = {};
+    }
     if (timing_ && follow_timing(log)) {
         return;
     }

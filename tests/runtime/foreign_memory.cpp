@@ -81,6 +81,32 @@ TEST_CASE_METHOD(Allocating, "a run may ask for the stream after foreign work th
     CHECK(replay.counters() == ReplayCounters{.built = 1, .recaptured = 1, .patched_nodes = 3});
 }
 
+TEST_CASE_METHOD(Allocating, "foreign work that a body refused leaves nothing for the next run") {
+    const auto flag = Buffer::from(context, {1});
+    const auto send = [&](CaptureScope& scope, int value) {
+        foreign(scope, [&](StreamRef side) { relay(side, value); });
+    };
+    const auto in_body = [&](CaptureScope& scope) { scope.when(flag, [&](CaptureScope& body) { send(body, 1); }); };
+    CHECK_ERROR(replay.run(in_body), Unsupported, "cannot");
+    replay.run([&](CaptureScope& scope) { send(scope, 2); });
+    CHECK(marks() == Ints{2});
+}
+
+TEST_CASE_METHOD(Allocating, "a run keeps its buffers though nothing follows its call for the stream") {
+    replay = Replay(stream);
+    const auto flag = Buffer::from(context, {1});
+    std::optional<Buffer> dropped = make_buffer();
+    replay.run([&](CaptureScope& scope) {
+        k.tiled(scope, config, *dropped);
+        foreign(scope, [&](StreamRef side) { relay(side, 1); });
+        static_cast<void>(scope.stream());
+        scope.when(flag, [](CaptureScope&) {});
+    });
+    const std::size_t frees = driver::count("cuMemFree");
+    dropped.reset();
+    CHECK(driver::count("cuMemFree") == frees);
+}
+
 TEST_CASE_METHOD(Allocating, "foreign work that allocates cannot be one node") {
     Graph graph = context.create_graph();
     CHECK_ERROR(foreign({graph, {}}, [&](StreamRef side) { relay(side, 0); }), Unsupported, "allocates", "Replay");
