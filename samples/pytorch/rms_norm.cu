@@ -1,4 +1,5 @@
-// RMSNorm over the last axis: y = x / sqrt(mean(x * x) + epsilon) * weight. Each block takes one row, and sums in float.
+// RMSNorm over the last axis: y = x / sqrt(mean(x * x) + epsilon) * weight. Each block takes one row, and sums in
+// float.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
@@ -41,8 +42,8 @@ __global__ void forward(const T* x, long stride, const T* weight, T* y, float* s
 
 /// Every row adds to `weight_gradient`, which must start as zeros.
 template <class T>
-__global__ void backward(const T* y_gradient, const T* x, long stride, const T* weight, const float* scales, T* x_gradient,
-                         float* weight_gradient, int width) {
+__global__ void backward(const T* y_gradient, const T* x, long stride, const T* weight, const float* scales,
+                         T* x_gradient, float* weight_gradient, int width) {
     x += blockIdx.x * stride;
     y_gradient += blockIdx.x * long{width};
     x_gradient += blockIdx.x * long{width};

@@ -26,11 +26,11 @@ def test_only_a_written_tensor_gets_a_new_version(tensor):
     assert (x.version_count, y.version_count) == (1, 2)
 
 
-def test_a_tensor_inside_a_struct_gets_a_new_version():
+def test_a_tensor_inside_a_struct_that_is_only_read_keeps_its_version():
     link = TorchTensor("u1", 24)
     records.linked(ONE, records.Chain(records.Link(next=link)), None)
     launched()
-    assert link.version_count == 1
+    assert link.version_count == 0
 
 
 def test_no_version_changes_without_a_launch_or_in_inference_mode():

@@ -535,11 +535,11 @@ private:
 };
 
 /// Defined by case_records.images.cpp, if that was generated together with this file.
-CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_6f7f86b474fd4b27;
+CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_c2e7500de36ea4ef;
 
 // So a stale copy of this header fails to link, wherever it is included.
 #pragma GCC diagnostic ignored "-Wattributes"
-__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_6f7f86b474fd4b27;
+__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_c2e7500de36ea4ef;
 
 } // namespace case_records
 

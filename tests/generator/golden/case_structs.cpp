@@ -112,7 +112,7 @@ Module Module::create(const cubind::Context& context) {
 }
 
 Module Module::create(const cubind::Context& context, const cubind::LoadOptions& options) {
-    return Module({context, cubind_interface, ::case_structs::images_for_bindings_9e2782a4307cb5b7, options});
+    return Module({context, cubind_interface, ::case_structs::images_for_bindings_cc72cce4ef170b4a, options});
 }
 
 } // namespace case_structs

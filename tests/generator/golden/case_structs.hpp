@@ -359,11 +359,11 @@ private:
 };
 
 /// Defined by case_structs.images.cpp, if that was generated together with this file.
-CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_9e2782a4307cb5b7;
+CUBIND_LINKAGE extern const cubind::bindings::Code images_for_bindings_cc72cce4ef170b4a;
 
 // So a stale copy of this header fails to link, wherever it is included.
 #pragma GCC diagnostic ignored "-Wattributes"
-__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_9e2782a4307cb5b7;
+__attribute__((used, retain)) static const auto* const cubind_images_in_use = &images_for_bindings_cc72cce4ef170b4a;
 
 } // namespace case_structs
 
