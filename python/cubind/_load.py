@@ -1,6 +1,7 @@
 """`load`: compiles a source, and later each instance of its templates that is asked for."""
 
 import hashlib
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -92,7 +93,14 @@ class Loaded(Origin):
 
     def _create(self, build: _cache.Build) -> tuple[_core.Module, Described]:
         name = self._manifest["name"]
-        return create_module(build.description, build.code, f"module {name}", self._classes, name)
+        return create_module(build.description, build.code, f"module {name}", self._classes, name, self._sources())
+
+    def _sources(self) -> bytes:
+        """Stands for the templates that have no instance yet. It is the same wherever the source files lie."""
+        text = json.dumps(self._manifest, sort_keys=True)
+        for each in self._build.inputs or ():
+            text = text.replace(json.dumps(each.path), "file") + each.sha256
+        return text.encode()
 
     def _build_instance(self, export: str, headers: Sequence[str]) -> _cache.Build:
         manifest: Manifest = self._manifest | {"exports": [f"::{export}"]}

@@ -199,11 +199,14 @@ def _read_description(text: bytes, code: bytes, origin: str) -> Described:
 
 
 def create_module(
-    text: bytes, code: bytes, label: str, classes: dict[str, type], module_name: str
+    text: bytes, code: bytes, label: str, classes: dict[str, type], module_name: str, sources: bytes = b""
 ) -> tuple[_core.Module, Described]:
-    """Reads what `kernels.json` and `kernels.bin` hold. It takes the classes that `classes` has, and adds the rest."""
+    """Reads what `kernels.json` and `kernels.bin` hold. It takes the classes that `classes` has, and adds the rest.
+
+    A saved graph finds the module by a key, which covers `text` and `sources`.
+    """
     description = _read_description(text, code, label)
-    description["key"] = _plans.new_module_key(description["module"], text)
+    description["key"] = _plans.new_module_key(description["module"], text + sources)
     types = description["types"]
     earlier = dict(classes)
     for described in types:

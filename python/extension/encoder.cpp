@@ -97,6 +97,8 @@ void Encoder::write(const Type& type, nb::handle value, std::byte* bytes, const 
         break;
     case Kind::Bytes:
         write_bytes(type, value, bytes, path);
+        // A tensor map, for one, holds an address.
+        arrays_.has_raw_pointers = true;
         break;
     default:
         write_scalar(type, type.size * 8, value, bytes, path);

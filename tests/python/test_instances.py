@@ -125,3 +125,9 @@ def test_a_kernel_tells_its_registers_and_occupancy(k):
         k.plain.occupancy(0)
     with pytest.raises(cubind.ArgumentError, match="is not one kernel"):
         shipped.fill.attributes()
+
+
+def test_a_saved_graph_tells_apart_builds_that_differ_only_in_a_template():
+    source = "enum Sign { Plus }; __global__ void plain(Sign) {} template <class T> __global__ void f(T* x) { *x = S; }"
+    keys = [cubind.load(source, definitions={"S": value}, architectures=["90"]).Sign.__cubind_key__ for value in (2, 3)]
+    assert keys[0] != keys[1].replace("+", "")
