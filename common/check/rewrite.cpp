@@ -160,8 +160,9 @@ private:
     void choose_callees() {
         std::set<std::string_view> accessing;
         for (const auto& [symbol, code] : device_functions_) {
-            if (std::ranges::any_of(code.body.statements,
-                                    [&](const Statement& each) { return !accesses_of(each, code.body).empty(); })) {
+            if (std::ranges::any_of(code.body.statements, [&body = code.body](const Statement& each) {
+                    return !accesses_of(each, body).empty();
+                })) {
                 accessing.insert(symbol);
             }
         }

@@ -25,13 +25,6 @@ constexpr std::string_view admit_next =
     " mul.lo.u32 cubind_y, cubind_y, cubind_z; mul.lo.u32 cubind_x, cubind_x, cubind_y;"
     " setp.le.u32 cubind_is_small, cubind_x, 128; @cubind_is_small griddepcontrol.launch_dependents; }";
 
-bool has_dependent_launch(const Program& program) {
-    const std::string_view name = program.target.empty() ? "" : program.target.front();
-    const std::size_t digits = std::min(name.find_first_of("0123456789"), name.size());
-    const std::string_view tier = name.substr(digits, name.find_first_not_of("0123456789", digits) - digits);
-    return number_in(tier).value_or(0) >= 90;
-}
-
 /// Whether some statement of the kernel, or of a function that it calls, passes the test. Only the functions that have
 /// `word` in their text are read.
 template <class Test>
@@ -58,7 +51,7 @@ bool may_move_above_a_wait(const Statement& statement) {
 
 std::string with_overlap(std::string_view text) {
     const Program program(text);
-    if (!has_dependent_launch(program)) {
+    if (program.tier() < 90) {
         return std::string(text);
     }
     std::string result;

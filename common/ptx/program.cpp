@@ -153,6 +153,13 @@ void Program::read_function(std::string_view opening, Cursor& cursor) {
     functions.push_back(std::move(function));
 }
 
+int Program::tier() const {
+    const std::string_view name = target.empty() ? "" : target.front();
+    const std::size_t digits = std::min(name.find_first_of("0123456789"), name.size());
+    const std::string_view number = name.substr(digits, name.find_first_not_of("0123456789", digits) - digits);
+    return static_cast<int>(number_in(number).value_or(0));
+}
+
 const DefinedFunction* Program::find_function(std::string_view symbol) const {
     const auto found = function_index_.find(symbol);
     return found != function_index_.end() ? &functions[found->second] : nullptr;

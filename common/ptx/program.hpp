@@ -40,6 +40,9 @@ public:
     /// The device functions that this one calls or takes the address of, and theirs in turn.
     [[nodiscard]] std::vector<const DefinedFunction*> functions_named_by(const DefinedFunction& caller) const;
 
+    /// The number of its target, such as 90 for `sm_90a`, or 0 if it names none.
+    [[nodiscard]] int tier() const;
+
     /// Where one of its views starts in the text.
     [[nodiscard]] std::size_t offset_of(std::string_view view) const noexcept {
         return static_cast<std::size_t>(view.data() - text_.data());

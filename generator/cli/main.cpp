@@ -62,7 +62,8 @@ void add_module_options(CLI::App& command, ModuleOptions& options, Tools& tools)
                  "An architecture for a module that names none");
     command.add_option("--default-std", options.default_standard,
                        "A C++ standard, such as c++20, for a module that gives nvcc none");
-    command.add_flag("--fixed-arch", options.fixed_architectures, "Refuse default architectures, all and native");
+    command.add_flag("--fixed-arch", options.fixed_architectures,
+                     "Refuse default architectures, all, all-major and native");
     add_settings(command, "--nvcc-arg", manifest.nvcc_args, "An argument for nvcc, written --nvcc-arg=VALUE");
     add_settings(command, "--nvrtc-arg", manifest.nvrtc_args, "An argument for NVRTC, written --nvrtc-arg=VALUE");
     add_settings(command, "--form", manifest.forms,
@@ -93,16 +94,18 @@ void add_module_options(CLI::App& command, ModuleOptions& options, Tools& tools)
     command.add_option("--nvcc", tools.nvcc, "The CUDA compiler (default: CUDACXX, or nvcc on the PATH)");
     command.add_option("--host-compiler", tools.host_compiler, "The compiler that nvcc preprocesses with");
     command.add_option("--boost", options.boost, "The folder that holds boost/, for --dsl (default: the system's)");
-    add_list(command, "--launcher", "A word of the command to run nvcc through",
+    add_list(command, "--launcher", "A word of the command to run nvcc through, such as ccache",
              [&](const std::string& word) { tools.steps.launcher.push_back(word); });
 }
 
 void add_output_options(CLI::App& command, GenerateOptions& options) {
     command.add_option("--out", options.out, "The folder to write to (default: this one)");
-    command.add_flag("--bindings-only", options.bindings_only, "Leave out the images");
+    command.add_flag("--bindings-only", options.bindings_only, "Leave out the images, and do not link device code");
     command.add_flag("--check", options.check, "Write nothing, and fail with a diff if the bindings are out of date");
     command.add_option("--cure", options.cure, "The command that --check recommends (default: this one without it)");
-    command.add_option("--host-flags", options.host_flags, "Write the compiler flags that the host headers need");
+    command.add_option(
+        "--host-flags", options.host_flags,
+        "Write the -I and -D that the host headers need, for c++ @FILE, and a FILE.hpp that changes with them");
     command.add_option("--depfile", options.depfile, "Write a Make rule that lists every file read");
     command.add_option("--depfile-target", options.depfile_target, "That rule's target (default: the images)");
     command.add_flag("--depfile-for-cmake", options.depfile_is_for_cmake,

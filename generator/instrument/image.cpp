@@ -57,7 +57,7 @@ InstrumentedImage instrument_image(const std::string& text, checking::Options op
     image.notes.kernels.resize(kernels.size());
     in_parallel(kernels.size(), [&](std::size_t i) { image.notes.kernels[i] = notes_on(program, *kernels[i]); });
 
-    image.notes.tier = program.target.empty() ? 0 : std::atoi(std::string(program.target.front().substr(3)).c_str());
+    image.notes.tier = program.tier();
     options.tag = sha256(text).substr(0, 16) + "_";
     checking::Rewritten rewritten = checking::add_instrumented_kernels(text, options);
     image.notes.plan = std::move(rewritten.plan);

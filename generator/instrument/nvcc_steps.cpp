@@ -177,7 +177,7 @@ private:
         fs::path stem = result_for(ptx);
         const std::string text = read_file(ptx);
         const ptx::Program program(text);
-        if (!fs::exists(fs::path(stem) += ".notes") && !program.target.empty()) {
+        if (!fs::exists(stem.string() + ".notes") && !program.target.empty()) {
             std::vector<std::string> assembler = embedded_options(command);
             assembler.insert(assembler.begin(), {"ptxas", fmt::format("-arch={}", program.target.front())});
             const ScratchFolder scratch;

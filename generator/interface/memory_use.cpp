@@ -22,8 +22,8 @@ public:
         const Declaration* declared = type.kind == Type::Kind::Declared ? &declarations_.at(type.name) : nullptr;
         if (declared != nullptr && is_device_span(*declared)) {
             found.push_back({path, offset, &type});
-        } else if (declared != nullptr && is_standard_view(*declared)) {
-            found.push_back(pointer_field(path, offset, underlying(declared->template_arguments.value().front())));
+        } else if (declared != nullptr && declared->template_arguments && is_standard_view(*declared)) {
+            found.push_back(pointer_field(path, offset, underlying(declared->template_arguments->front())));
         } else if (type.kind == Type::Kind::Pointer && !path.empty() && pointers_ < most_pointers) {
             ++pointers_;
             found.push_back(pointer_field(path, offset, underlying(type.parts[0])));

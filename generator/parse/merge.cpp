@@ -121,8 +121,9 @@ void merge_kernels(Interface& whole, Interface& part) {
                 older.parameters[i].only_spans = 0;
             }
         }
-        if (older.instance && kernel.instance && older.instance->arguments == kernel.instance->arguments) {
-            older.instance->fewest = std::max(older.instance->fewest, kernel.instance->fewest);
+        auto& instance = older.instance;
+        if (const auto& other = kernel.instance; instance && other && instance->arguments == other->arguments) {
+            instance->fewest = std::max(instance->fewest, other->fewest);
         } else if (older.instance || kernel.instance) {
             throw Failure(kernel.place,
                           fmt::format("'{}' is not the same instance on every architecture", kernel.source_name),

@@ -14,7 +14,7 @@ using detail::concat;
 using Kind = Type::Kind;
 
 const Type& pointer_of(const Type& type) {
-    return type.kind == Kind::View ? *type.element : type;
+    return type.kind == Kind::View ? *type.element : type; // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 bool takes_dtype(const Type& pointer, DlpackType dtype) {

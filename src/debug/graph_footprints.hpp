@@ -18,8 +18,8 @@ public:
         for (const auto& node : graph.nodes) {
             footprints.replace(node.native, node.kept);
         }
-        for (const auto& [footprint, node] : graph.kept.footprints()) {
-            footprints.add(node, footprint);
+        for (const auto& each : graph.kept.footprints()) {
+            footprints.add(each.node, each.footprint);
         }
         return footprints;
     }

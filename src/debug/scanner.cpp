@@ -134,11 +134,10 @@ std::optional<Error> Scanner::take_finding() {
     const Label& label = *labels_.at(report_->label);
     const auto offset = static_cast<std::int64_t>(report_->address - report_->pointer);
     const auto size = static_cast<std::int64_t>(label.element_size);
-    const Error finding(ErrorCode::NotFinite,
-                        concat(label.work, " is the first to leave ", label.is_infinity ? "an infinity" : "a NaN",
-                               " in '", label.buffer, "', at ", label.buffer, "[",
-                               offset / size - (offset % size < 0 ? 1 : 0), "] (", label.buffer, " = ",
-                               address_text(report_->pointer), ")"));
+    Error finding(ErrorCode::NotFinite,
+                  concat(label.work, " is the first to leave ", label.is_infinity ? "an infinity" : "a NaN", " in '",
+                         label.buffer, "', at ", label.buffer, "[", offset / size - (offset % size < 0 ? 1 : 0), "] (",
+                         label.buffer, " = ", address_text(report_->pointer), ")"));
     report_->taken = report_->written;
     return finding;
 }

@@ -7,8 +7,8 @@
 #include <link.h>
 #include <sys/auxv.h>
 
-/// The linker defines it.
-extern "C" [[gnu::visibility("hidden")]] const ElfW(Ehdr) __ehdr_start; // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the linker defines it
+extern "C" [[gnu::visibility("hidden")]] const ElfW(Ehdr) __ehdr_start;
 
 namespace cubind::detail {
 namespace {

@@ -50,7 +50,8 @@ Ref<GraphState> Recorder::record(CaptureCallback callback, bool aims_for_stream)
     }
     whole_.reset();
     if (head_) {
-        log = *std::exchange(head_, std::nullopt);
+        log = std::move(*head_);
+        head_.reset();
         log_tail(std::exchange(captured, {}));
     }
     return captured && !captured->is_empty() ? captured : Ref<GraphState>();

@@ -215,7 +215,7 @@ TEST_CASE("a random program races only when a wait that it needs is taken out, a
     const DebugMode mode("races");
     const Machine machine;
     ProgramRunner runner;
-    std::mt19937 random(CUBIND_TEST_SEED);
+    std::mt19937 random(CUBIND_TEST_SEED); // NOLINT(bugprone-random-generator-seed): a failure must repeat
     int needed = 0;
     for (int round = 0; round < 8; ++round) {
         const RandomProgram whole(random);
