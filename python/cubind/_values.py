@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
+from ._arguments import Output
 from ._errors import ArgumentError
 from ._frameworks import Address
 
@@ -36,6 +37,10 @@ class Struct:
         if len(values) > len(names) or any(name not in names[len(values) :] for name in named):
             arguments = ", ".join([f"{len(values)} by position", *named])
             raise ArgumentError(f"{type(self).__name__} has the fields {', '.join(names)}, and was given {arguments}")
+        # A call returns a struct's outputs in the order of its fields, since a trace cannot tell any other.
+        outputs = [name for name, value in named.items() if isinstance(value, Output)]
+        if len(outputs) > 1 and outputs != [name for name in names if name in outputs]:
+            raise ArgumentError(f"name the outputs of {type(self).__name__} in its fields' order: {', '.join(names)}")
         for name, value in (*zip(names, values, strict=False), *named.items()):
             object.__setattr__(self, name, value)
 

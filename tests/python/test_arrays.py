@@ -196,8 +196,8 @@ def test_a_call_returns_its_outputs(cupy):
     assert (total.shape, difference.values.tolist()) == ((4, 6), [3] * 5)
     inside = k.scale(ONE, k.Scaling(x, cubind.output([2, 3], "f4"), 1))
     assert (launched().arguments[0][8:16], inside.shape) == (struct.pack("P", inside.address), (2, 3))
-    later, earlier = k.scale(ONE, k.Scaling(output=cubind.output(7, "f4"), input=cubind.output(x), len=1))
-    assert (launched().arguments[0][:16], later.shape) == (struct.pack("PP", earlier.address, later.address), (7,))
+    with pytest.raises(cubind.ArgumentError, match="outputs of Scaling in its fields' order: input, output"):
+        k.Scaling(output=cubind.output(x), input=cubind.output(x))
     beside = k.copy_each(ONE, [CuPyArray(device=(2, 1))], cubind.output(1, "u8"))
     assert (beside.device[1], launched().device) == (1, 1)
     with pytest.raises(cubind.ArgumentError, match="'output' is float.*dtype is int32"):
