@@ -22,6 +22,8 @@ HeadStart::HeadStart(fs::path gate, std::function<Outcome()> compile) : gate_(st
     // Unlike a named pipe, this one cannot keep the preprocessor waiting once this process is gone. If the link cannot
     // be made, the run fails for lack of it.
     std::error_code ignored;
+    // An earlier pass may have left an empty file here, which would hold up nothing.
+    fs::remove(gate_);
     fs::create_symlink(fmt::format("/proc/{}/fd/{}", fs::read_symlink("/proc/self", ignored).string(), read_end_),
                        gate_, ignored);
     outcome_ = std::async(std::launch::async, std::move(compile));

@@ -1,5 +1,6 @@
 // What the generator leaves out or starts early to save time, none of which may change a module.
 
+#include "compile/head_start.hpp"
 #include "compile/host_bodies.hpp"
 #include "compile/implicit_headers.hpp"
 #include "compile/instances.hpp"
@@ -27,6 +28,14 @@ std::string python_with_torch(const Project& project, const std::string& header)
 }
 
 } // namespace
+
+TEST_CASE("a head start waits at its gate, though an earlier pass left a file there") {
+    const generator::ScratchFolder scratch;
+    const std::filesystem::path gate = scratch.path() / "gate";
+    generator::write_file(gate, "");
+    const generator::HeadStart started(gate, [] { return generator::Outcome(); });
+    CHECK(std::filesystem::is_fifo(gate));
+}
 
 TEST_CASE("the bodies of plain host functions in system headers are left out") {
     for (const char* code :
