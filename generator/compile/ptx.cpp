@@ -33,7 +33,9 @@ Ptx read_ptx(std::string_view text) {
     result.external_symbols = {program.external_symbols.begin(), program.external_symbols.end()};
     std::map<std::size_t, Edit> edits;
     const auto cut = [&](std::size_t start, std::size_t end) -> Edit& {
-        return edits[start] = {end - start + (text.substr(end).starts_with('\n') ? 1 : 0)};
+        // The line break goes only with a whole line, or two lines would become one.
+        const bool is_whole_line = (start == 0 || text[start - 1] == '\n') && text.substr(end).starts_with('\n');
+        return edits[start] = {end - start + (is_whole_line ? 1 : 0)};
     };
 
     for (const auto& [name, variable] : program.variables) {

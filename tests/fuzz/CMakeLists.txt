@@ -9,7 +9,8 @@ if(NOT CUBIND_CLANG)
     message(STATUS "No fuzz test: it needs clang++")
     return()
 endif()
-# Without an earlier run's corpus, so that the seed decides every input.
+# With no earlier run's corpus, no rereading of it on a timer, and no hints from compared values, which may be addresses,
+# so that the seed decides every input.
 add_test(NAME "fuzz: each parser survives a seeded run"
-    COMMAND sh -c [[rm -rf "$1" && ./compile "$1" && ./run "$1" -seed=1 -runs=5000 -max_len=600]] sh "${CMAKE_CURRENT_BINARY_DIR}/quick"
+    COMMAND sh -c [[rm -rf "$1" && ./compile "$1" && ./run "$1" -seed=1 -runs=5000 -max_len=600 -use_cmp=0 -reload=0]] sh "${CMAKE_CURRENT_BINARY_DIR}/quick"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
