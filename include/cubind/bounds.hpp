@@ -21,8 +21,9 @@ namespace cubind {
 ///     const cubind::Bounds weights(pool + offset, count, "wte");
 ///
 /// A pointer is held to the innermost `Bounds` around it, so a kernel that walks the whole pool from the start of its
-/// first part needs a `DeviceSpan`, or a time when that part has no `Bounds`. One that is made after a launch does not
-/// apply to that launch, nor to a graph that was built before. Any thread may make or drop one.
+/// first part needs a `DeviceSpan`, or a time when that part has no `Bounds`. A launch, or a graph's node, takes the
+/// ranges of its parameters when it is made, and keeps them. Any thread may make or drop one, but one that is made
+/// inside a host function bounds nothing.
 class Bounds {
 public:
     /// Bounds nothing.

@@ -12,7 +12,8 @@ namespace cubind::detail {
 /// What launches a kernel's instrumented copy, and reads its reports.
 class CheckedKernel {
 public:
-    /// It borrows all but the index of the kernel in the plan. `table` may be null if the kernel does not use one.
+    /// For kernel `index` of the plan. `plan`, `report` and `table` must outlive it. `table` may be null if the kernel
+    /// does not use one.
     CheckedKernel(const StoredPlan& plan, std::size_t index, checking::Report& report, DeviceTable* table);
 
     /// For reports, before the first launch. It borrows `parameters`.
@@ -22,7 +23,7 @@ public:
 
     /// Of the instrumented copy.
     [[nodiscard]] const std::string& symbol() const noexcept { return own_.copy_symbol; }
-    /// Whether `is_recorded` matters below.
+    /// Whether it looks pointers up on the device. Only then does `write_limits` need a true `is_recorded`.
     [[nodiscard]] bool uses_table() const noexcept { return own_.uses_table; }
 
     /// Of the copy's last parameter.

@@ -142,7 +142,9 @@ void DeviceTable::publish(const MemoryObjects& known, const Allocations& foreign
     std::vector<Piece> rows;
     for (const std::uintptr_t edge : edges_of(objects)) {
         const bool is_last = rows.size() == TableHeader::most_rows - 2;
-        const ByteRange range = is_last ? ByteRange{} : finder.range_for(edge);
+        // A pointer just outside every known object may well be into an allocation that cubind has not seen.
+        const bool is_held = !is_last && (edge == 0 || finder.is_in_known_object(edge));
+        const ByteRange range = is_held ? finder.range_for(edge) : ByteRange{};
         const bool is_foreign = range.size != checking::any_size && finder.is_foreign(range);
         const Piece row{edge, version, version | (is_foreign ? Piece::foreign : 0), range.start, range.size};
         if (rows.empty() || !say_the_same(row, rows.back())) {
@@ -195,12 +197,10 @@ void DeviceTable::take_out(std::uintptr_t from, std::uintptr_t to, const IsUntru
     }
 }
 
-void DeviceTable::note_birth(const ByteRange& object) noexcept {
-    // A pointer just before it or just after it may now be meant for it.
-    for (const std::uintptr_t pointer : {object.start - 1, object.end()}) {
-        take_out(pointer, pointer,
-                 [&](const ByteRange& range) { return !range.has(object.start) || !range.has(object.end() - 1); });
-    }
+void DeviceTable::note_birth(const MemoryObject& object) noexcept {
+    // A pointer just before it or just after it may now be meant for it too.
+    take_out(object.start - object.lead(), object.end(),
+             [&](const ByteRange& range) { return !range.has(object.start) || !range.has(object.end() - 1); });
 }
 
 void DeviceTable::note_death(const ByteRange& object) noexcept {

@@ -26,7 +26,7 @@ public:
 
     /// A graph may be launched at any time, with no call to `publish`. So once one has the table, the rows that a
     /// change makes untrue are taken out at once.
-    void note_birth(const ByteRange& object) noexcept;
+    void note_birth(const MemoryObject& object) noexcept;
     void note_death(const ByteRange& object) noexcept;
 
     bool is_in_graphs = false;

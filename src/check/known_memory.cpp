@@ -3,12 +3,29 @@
 #include <cubind/bounds.hpp>
 
 namespace cubind::detail {
+namespace {
+
+/// Removes a `Bounds` when it is destroyed. Like any `Object`, it is not destroyed in a host function or a forked
+/// child.
+struct LateRemoval : Object {
+    explicit LateRemoval(const MemoryObject* its_part) noexcept : part(its_part) {}
+    ~LateRemoval() override { known_memory().remove_part(part); }
+
+    const MemoryObject* part;
+};
+
+/// A change may call the driver, and takes a lock that a forked child can find held for ever.
+bool may_change_known_memory() noexcept {
+    return !process().is_forked && !this_thread().in_host_function;
+}
+
+} // namespace
 
 KnownMemory& known_memory() {
     return process().known_memory.get();
 }
 
-void KnownMemory::note_birth(const ByteRange& object) noexcept {
+void KnownMemory::note_birth(const MemoryObject& object) noexcept {
     ++changes_;
     for (const auto& [table, owner] : tables_) {
         table->note_birth(object);
@@ -37,7 +54,7 @@ void KnownMemory::add_allocation(std::uintptr_t start, std::size_t bytes) {
     }
     if (bytes != 0) {
         allocations.emplace(start, bytes);
-        note_birth({start, bytes});
+        note_birth({{start, bytes}});
     }
 }
 
@@ -75,13 +92,7 @@ void KnownMemory::remove_part(const MemoryObject* part) noexcept {
 
 ByteRange KnownMemory::range_for(std::uintptr_t pointer) {
     const std::lock_guard lock(mutex_);
-    Answer& answer = answers_[(pointer * 0x9e3779b97f4a7c15U >> 32U) % answers_.size()];
-    if (answer.pointer != pointer || answer.changes != changes_) {
-        const RangeFinder finder(objects_, nullptr);
-        const ByteRange range = finder.range_for(pointer);
-        answer = {pointer, pointer != 0 && finder.is_foreign(range) ? 0 : changes_, range};
-    }
-    return answer.range;
+    return RangeFinder(objects_, nullptr).range_for(pointer);
 }
 
 MemoryObject KnownMemory::object_behind(const ByteRange& range, bool is_at_start) {
@@ -147,13 +158,20 @@ std::uint32_t KnownMemory::stamp_for(DeviceTable& table, const Survey::Leads& le
 
 void* cubind_add_bounds(const volatile void* start, std::size_t bytes, std::size_t element_size,
                         const char* name) noexcept {
-    if (start == nullptr || bytes == 0 || bytes > cubind::checking::any_size) {
+    using namespace cubind::detail;
+    if (start == nullptr || bytes == 0 || bytes > cubind::checking::any_size || !may_change_known_memory()) {
         return nullptr;
     }
-    return const_cast<cubind::detail::MemoryObject*>(cubind::detail::known_memory().add_part(
+    return const_cast<MemoryObject*>(known_memory().add_part(
         {{reinterpret_cast<std::uintptr_t>(start), bytes}, element_size, name != nullptr ? name : ""}));
 }
 
 void cubind_remove_bounds(void* added) noexcept {
-    cubind::detail::known_memory().remove_part(static_cast<cubind::detail::MemoryObject*>(added));
+    using namespace cubind::detail;
+    const auto* part = static_cast<const MemoryObject*>(added);
+    if (may_change_known_memory()) {
+        known_memory().remove_part(part);
+    } else {
+        make_ref<LateRemoval>(part);
+    }
 }

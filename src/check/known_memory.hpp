@@ -20,7 +20,7 @@ public:
     [[nodiscard]] const MemoryObject* add_part(MemoryObject part);
     void remove_part(const MemoryObject* part) noexcept;
 
-    /// As `RangeFinder` gives it.
+    /// As `RangeFinder` gives it. No answer is kept, since other code may allocate beside any object.
     [[nodiscard]] ByteRange range_for(std::uintptr_t pointer);
 
     /// For a report: the object at the start or the end of a range that was given out, though it may be gone by now.
@@ -32,13 +32,7 @@ public:
     [[nodiscard]] std::uint32_t stamp_for(DeviceTable& table, const Survey::Leads& leads, bool is_recorded);
 
 private:
-    struct Answer {
-        std::uintptr_t pointer = 0;
-        std::uint64_t changes = 0;
-        ByteRange range{};
-    };
-
-    void note_birth(const ByteRange& object) noexcept;
+    void note_birth(const MemoryObject& object) noexcept;
     void note_death(MemoryObject object) noexcept;
     void erase(Allocations::iterator allocation) noexcept;
 
@@ -46,8 +40,6 @@ private:
     MemoryObjects objects_;
     Survey survey_;
     std::uint64_t changes_ = 1;
-    /// By a hash of the pointer.
-    std::array<Answer, 1024> answers_{};
     /// The last few that went, in a ring, since a report may be read after its object is gone.
     std::array<MemoryObject, 256> gone_{};
     std::size_t deaths_ = 0;

@@ -92,11 +92,19 @@ std::optional<ByteRange> RangeFinder::allocation_with(std::uintptr_t address) co
     return foreign_ != nullptr ? allocation_at(*foreign_, address) : ask_driver(address);
 }
 
+bool RangeFinder::is_in_part(std::uintptr_t address) const {
+    bool is_in = false;
+    visit_parts_with(address, [&](const ByteRange& /*part*/) { is_in = true; });
+    return is_in;
+}
+
+bool RangeFinder::is_in_known_object(std::uintptr_t pointer) const {
+    return allocation_with(pointer) || is_in_part(pointer);
+}
+
 bool RangeFinder::is_foreign(const ByteRange& range) const {
     const auto is_known = [&](std::uintptr_t address) {
-        bool is_in_part = false;
-        visit_parts_with(address, [&](const ByteRange& /*part*/) { is_in_part = true; });
-        return is_in_part || allocation_at(known_.allocations, address);
+        return is_in_part(address) || allocation_at(known_.allocations, address);
     };
     return !is_known(range.start) || !is_known(range.end() - 1);
 }
@@ -111,7 +119,6 @@ void RangeFinder::visit_parts_with(std::uintptr_t address, const Visit& visit) c
     }
 }
 
-/// Of the largest one that ends there.
 std::optional<std::uintptr_t> RangeFinder::start_of_object_before(std::uintptr_t end) const {
     std::optional<std::uintptr_t> start;
     const auto consider = [&](const ByteRange& object) {
@@ -133,9 +140,8 @@ bool RangeFinder::may_count_from(std::uintptr_t pointer, const MemoryObject& obj
         return distance % element == 0 && object.size % element == 0 &&
                is_corner_of_array(distance / element, object.size / element);
     };
-    // An allocation's elements may be numbers of any usual size, or structs.
-    return object.is_part() ? fits(object.element_size)
-                            : fits(4) || fits(8) || fits(16) || (distance <= 256 && object.size % distance == 0);
+    // An allocation's elements may be numbers of any usual size.
+    return object.is_part() ? fits(object.element_size) : fits(4) || fits(8) || fits(16);
 }
 
 void RangeFinder::reach_forward(std::uintptr_t pointer, std::optional<ByteRange>& range) const {

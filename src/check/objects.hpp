@@ -29,7 +29,7 @@ struct MemoryObject : ByteRange {
 
     [[nodiscard]] bool is_part() const noexcept { return element_size != 0; }
     /// How far before it a pointer may lie that counts its elements from 1.
-    [[nodiscard]] std::size_t lead() const noexcept { return is_part() ? std::max<std::size_t>(element_size, 8) : 64; }
+    [[nodiscard]] std::size_t lead() const noexcept { return is_part() ? std::max<std::size_t>(element_size, 8) : 256; }
 };
 
 /// Allocations by their start. They do not overlap.
@@ -65,6 +65,8 @@ public:
     /// It is all of memory for a pointer into no object.
     [[nodiscard]] ByteRange range_for(std::uintptr_t pointer) const;
 
+    [[nodiscard]] bool is_in_known_object(std::uintptr_t pointer) const;
+
     /// Whether such a range rests on memory that may be freed without cubind's knowledge.
     [[nodiscard]] bool is_foreign(const ByteRange& range) const;
 
@@ -72,6 +74,8 @@ private:
     [[nodiscard]] std::optional<ByteRange> allocation_with(std::uintptr_t address) const;
     template <class Visit>
     void visit_parts_with(std::uintptr_t address, const Visit& visit) const;
+    [[nodiscard]] bool is_in_part(std::uintptr_t address) const;
+    /// The start of the largest object that ends at `end`.
     [[nodiscard]] std::optional<std::uintptr_t> start_of_object_before(std::uintptr_t end) const;
     void reach_forward(std::uintptr_t pointer, std::optional<ByteRange>& range) const;
     [[nodiscard]] bool may_count_from(std::uintptr_t pointer, const MemoryObject& object) const noexcept;

@@ -43,7 +43,7 @@ bool Survey::refresh(const Allocations& own, const Leads& leads, bool has_news) 
     for (const std::uintptr_t pointer : leads.pointers) {
         probe(own, pointer);
     }
-    // Searches may take a fiftieth of the time, and run that far ahead of it.
+    // Over a long run, searches take at most a fiftieth of the time. `credit` is how much they may spend in a burst.
     constexpr int share = 50;
     const std::chrono::milliseconds credit(has_news || has_lost || found_.size() != count ? 20 : 2);
     if (const Clock::time_point start = Clock::now(); repaid_at_ < start + credit * share) {

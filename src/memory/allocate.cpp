@@ -21,11 +21,15 @@ protected:
     /// Calls `free_it`, with the context current, once no device is running work that may use the memory.
     template <class Free>
     void when_unused(const Free& free_it) noexcept {
-        if (const ContextGuard guard{device(), std::nothrow}) {
-            wait_until_unused(*this);
-            forget_addresses(*this);
-            free_it().ignore();
+        const ContextGuard guard(device(), std::nothrow);
+        if (!guard) {
+            announce_free(); // A reset of the device has freed it.
+            return;
         }
+        wait_until_unused(*this);
+        forget_addresses(*this);
+        announce_free();
+        free_it().ignore();
     }
 };
 
@@ -78,6 +82,7 @@ public:
     }
 
     ~StreamOrderedAllocation() override {
+        announce_free();
         const auto address = reinterpret_cast<CUdeviceptr>(data);
         const ContextGuard guard(device(), std::nothrow);
         if (guard && !is_capturing(freeing_stream)) {

@@ -19,9 +19,6 @@ Allocation::~Allocation() {
     if (data != nullptr) {
         AllocationIndex& index = process().allocations.get();
         const std::lock_guard lock(index.mutex);
-        if (index.watcher != nullptr) {
-            index.watcher(range.first, 0);
-        }
         const auto [first, end] = index.by_last_address.equal_range(range.last);
         if (const auto own = std::find_if(first, end, [&](const auto& each) { return each.second == this; });
             own != end) {
@@ -39,6 +36,14 @@ void Allocation::set_memory(void* address, std::size_t bytes) {
     index.by_last_address.emplace(range.last, this);
     if (index.watcher != nullptr) {
         index.watcher(range.first, bytes);
+    }
+}
+
+void Allocation::announce_free() const noexcept {
+    AllocationIndex& index = process().allocations.get();
+    const std::lock_guard lock(index.mutex);
+    if (index.watcher != nullptr) {
+        index.watcher(range.first, 0);
     }
 }
 

@@ -43,6 +43,8 @@ struct Allocation : Object {
 
     /// Sets `data` and `range`, and lets `allocation_in` find it.
     void set_memory(void* address, std::size_t bytes);
+    /// Tells the `AllocationWatcher`. Call it before the free, after which another thread may be given the address.
+    void announce_free() const noexcept;
 
     Ref<ContextState> context;
     MemoryKind kind;
@@ -69,7 +71,8 @@ private:
 /// The lowest living allocation that has a part of this range, or null. It finds the owner of a span or a pointer.
 [[nodiscard]] Ref<Allocation> allocation_in(const AddressRange& range) noexcept;
 
-/// Is told of each living allocation, and from then on of each that is made, and with no bytes of each that was freed.
+/// Is told of each living allocation, and from then on of each that is made, and with no bytes of each that is about to
+/// be freed.
 using AllocationWatcher = void (*)(std::uintptr_t start, std::size_t bytes);
 /// Only the first call in a process counts.
 void watch_allocations(AllocationWatcher watcher);

@@ -125,8 +125,34 @@ TEST_CASE_METHOD(Pointers, "a pointer just past its object, or before it, gets n
         }
         CHECK_FALSE(raise(start, 0, 641).empty());
     }
+    for (const DeviceMemory<float>& structs : buffers) { // As 32 of 80 bytes each.
+        CHECK(raise(const_cast<float*>(structs.data()) - 20, 20, 660).empty());
+    }
     for (std::size_t i = 1; i < starts.size(); i += 3) {
         call_driver(context, "cuMemFree", starts[i]);
+    }
+}
+
+TEST_CASE_METHOD(Pointers, "memory that other code allocates at the end of a buffer is not held to that buffer") {
+    // Small allocations lie side by side once the gaps that earlier ones left are filled.
+    int adjacent = 0;
+    std::vector<DeviceMemory<float>> buffers;
+    std::vector<float*> others;
+    while (adjacent < 3 && buffers.size() < 200) {
+        float* const end = buffers.emplace_back(DeviceMemory<float>::zeroes(context, 128)).data() + 128;
+        CHECK(raise(end, -128, 0).empty());
+        const GraphExec exec =
+            stream.capture_executable([&](CaptureScope& scope) { k.raise_stored(scope, warp, table, 0, 128); });
+        float* const other = others.emplace_back(foreign(128));
+        adjacent += other == end ? 1 : 0;
+        table.copy_from_host(std::vector{other});
+        exec.launch(stream);
+        CHECK(report().empty());
+        CHECK(raise(other, 0, 128).empty());
+    }
+    CHECK(adjacent == 3);
+    for (float* other : others) {
+        call_driver(context, "cuMemFree", other);
     }
 }
 

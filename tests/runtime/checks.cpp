@@ -161,6 +161,36 @@ TEST_CASE_METHOD(CheckedPool, "a launch trusts only the rows of the table that h
     CHECK(as_stored(later, 550) == Range{500, 600});
 }
 
+TEST_CASE_METHOD(CheckedPool, "a stored pointer beside an object may be of memory that cubind has not seen",
+                 only_standin) {
+    const Hidden hidden = launch(checked, {source, target});
+    CHECK(as_stored(hidden, 0) == Range{0, 1000});
+    CHECK(as_stored(hidden, 1000) == Range{});
+    CHECK(as_stored(hidden, -1) == Range{});
+}
+
+TEST_CASE_METHOD(CheckedPool, "a graph forgets every row from which a pointer may be meant for a new object",
+                 only_standin) {
+    const std::array parts{Bounds(start + 100, 99), Bounds(start + 199, 1), Bounds(start + 600, 10)};
+    const Hidden hidden = launch(checked, {source, target});
+    const GraphExec exec =
+        stream.capture_executable([&](CaptureScope& scope) { checked.submit(0, scope, config, {source, target}); });
+    const Bounds later(reinterpret_cast<std::array<int, 20>*>(start + 200), 2);
+    CHECK(as_stored(hidden, 180) == Range{});
+    CHECK(as_stored(hidden, 605) == Range{600, 610});
+}
+
+TEST_CASE_METHOD(CheckedPool, "a graph forgets a Bounds that a host function drops", only_standin) {
+    Bounds part(start + 100, 100);
+    const Hidden hidden = launch(checked, {source, target});
+    const GraphExec exec =
+        stream.capture_executable([&](CaptureScope& scope) { checked.submit(0, scope, config, {source, target}); });
+    call_on_host(stream, [&] { part = Bounds(start + 300, 100); });
+    stream.synchronize();
+    CHECK(as_stored(hidden, 150) == Range{});
+    CHECK(as_parameter(150) == Range{0, 1000});
+}
+
 TEST_CASE_METHOD(CheckedPool, "a report names the Bounds that a pointer was held to, though that is gone") {
     const auto check_report = [&](int index, std::int64_t offset, const char* text) {
         {
