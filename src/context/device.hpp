@@ -40,8 +40,12 @@ public:
     [[nodiscard]] bool has_peer(const Device& other);
     void add_peer(const Device& other);
 
+    [[nodiscard]] std::size_t limit(CUlimit which) const;
     /// For a kernel whose stack has no bound. The first time, this raises the stack limit unless a user has set it.
     void make_room_for_recursion();
+    /// Instrumented functions have larger frames, so recursion that fitted a program's own stack limit may no longer.
+    /// This raises the limit, once for each value that the program sets. The context must be current, with no capture.
+    void make_room_for_checked_frames();
     /// Set by whoever sets the stack limit first. The mutex is held while the limit changes.
     bool has_chosen_stack = false;
     std::mutex stack_mutex;
@@ -55,6 +59,7 @@ private:
     explicit Device(int ordinal);
 
     unsigned driver_changes_ = process().driver_changes;
+    std::size_t enlarged_stack_ = 0;
     CUdevice device_ = 0;
     CUcontext context_ = nullptr;
     unsigned long long context_id_ = 0;

@@ -6,16 +6,11 @@ namespace cubind {
 namespace detail {
 namespace {
 
+constexpr std::size_t kibibyte = 1024;
+constexpr std::size_t most_added_stack = 16 * kibibyte;
+
 const char* name_of_limit(CUlimit which) {
     return which == CU_LIMIT_STACK_SIZE ? "stack" : "heap";
-}
-
-std::size_t limit_of(const Device& device, CUlimit which) {
-    const ContextGuard guard(device);
-    std::size_t bytes = 0;
-    check(driver().ctx_get_limit(&bytes, which), "read the ", name_of_limit(which), " limit of device ",
-          device.ordinal());
-    return bytes;
 }
 
 void set_limit(Device& device, CUlimit which, std::size_t bytes) {
@@ -32,6 +27,13 @@ void set_limit(Device& device, CUlimit which, std::size_t bytes) {
 
 } // namespace
 
+std::size_t Device::limit(CUlimit which) const {
+    const ContextGuard guard(*this);
+    std::size_t bytes = 0;
+    check(driver().ctx_get_limit(&bytes, which), "read the ", name_of_limit(which), " limit of device ", ordinal());
+    return bytes;
+}
+
 void Device::make_room_for_recursion() {
     const std::lock_guard lock(stack_mutex);
     process().has_recursion = true;
@@ -45,12 +47,25 @@ void Device::make_room_for_recursion() {
     // The driver sets a stack aside for every thread that the device can run at once.
     const auto threads = static_cast<std::size_t>(info_.multiprocessors) *
                          static_cast<std::size_t>(attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR));
-    constexpr std::size_t kibibyte = 1024;
-    const std::size_t wanted = std::min(16 * kibibyte, free / 8 / threads / kibibyte * kibibyte);
-    if (wanted > limit_of(*this, CU_LIMIT_STACK_SIZE)) {
+    const std::size_t wanted = std::min(most_added_stack, free / 8 / threads / kibibyte * kibibyte);
+    if (wanted > limit(CU_LIMIT_STACK_SIZE)) {
         // The kernel may well not need it, so it is launched even if there is no room.
         driver().ctx_set_limit(CU_LIMIT_STACK_SIZE, wanted).ignore();
     }
+}
+
+void Device::make_room_for_checked_frames() {
+    const std::lock_guard lock(stack_mutex);
+    const std::size_t programs = limit(CU_LIMIT_STACK_SIZE);
+    if (programs == enlarged_stack_) {
+        return;
+    }
+    // Every thread that the device can hold gets this much, so there may not be memory for it.
+    std::size_t more = std::min(11 * programs, most_added_stack);
+    while (more >= kibibyte && !driver().ctx_set_limit(CU_LIMIT_STACK_SIZE, programs + more).ok()) {
+        more /= 2;
+    }
+    enlarged_stack_ = limit(CU_LIMIT_STACK_SIZE);
 }
 
 } // namespace detail
@@ -58,7 +73,7 @@ void Device::make_room_for_recursion() {
 using detail::Access;
 
 std::size_t Context::stack_limit() const {
-    return detail::limit_of(*Access::state(*this).device, CU_LIMIT_STACK_SIZE);
+    return Access::state(*this).device->limit(CU_LIMIT_STACK_SIZE);
 }
 
 void Context::set_stack_limit(std::size_t bytes) const {
@@ -69,7 +84,7 @@ void Context::set_stack_limit(std::size_t bytes) const {
 }
 
 std::size_t Context::heap_limit() const {
-    return detail::limit_of(*Access::state(*this).device, CU_LIMIT_MALLOC_HEAP_SIZE);
+    return Access::state(*this).device->limit(CU_LIMIT_MALLOC_HEAP_SIZE);
 }
 
 void Context::set_heap_limit(std::size_t bytes) const {

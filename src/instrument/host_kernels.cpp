@@ -40,8 +40,6 @@ struct HostKernels {
     /// Guards the rest, and is held while a module is made.
     std::recursive_mutex modules_mutex;
     std::map<std::tuple<const Device*, CUmodule, const void*>, Ref<ModuleState>> modules;
-    /// What `enlarge_stack` last left.
-    std::map<const Device*, std::size_t> stack_limits;
 };
 
 namespace {
@@ -175,22 +173,6 @@ Ref<ModuleState> borrowed_module(Device& device, CUmodule native, const void* ob
     return module;
 }
 
-void enlarge_stack(const Device& device) {
-    const auto get_limit = runtime_only_entry<PFN_cuCtxGetLimit_v3010>("cuCtxGetLimit", 3010);
-    const auto set_limit = runtime_only_entry<PFN_cuCtxSetLimit_v3010>("cuCtxSetLimit", 3010);
-    HostKernels& all = host_kernels();
-    const std::lock_guard lock(all.modules_mutex);
-    std::size_t& enlarged = all.stack_limits[&device];
-    if (std::size_t limit = 0; get_limit(&limit, CU_LIMIT_STACK_SIZE).ok() && limit != enlarged) {
-        // Every thread that the device can hold gets this much, so there may not be memory for it.
-        std::size_t more = std::min<std::size_t>(11 * limit, 16384);
-        while (more >= 1024 && !set_limit(CU_LIMIT_STACK_SIZE, limit + more).ok()) {
-            more /= 2;
-        }
-        get_limit(&enlarged, CU_LIMIT_STACK_SIZE).ignore();
-    }
-}
-
 std::vector<Ref<Device>> devices_in_use() {
     HostKernels& all = host_kernels();
     const std::shared_lock lock(all.mutex);
@@ -210,7 +192,6 @@ void forget_device(const Device& device) {
         }
         std::erase_if(all.devices, [&](const Ref<Device>& each) { return each.get() == &device; });
     }
-    all.stack_limits.erase(&device);
     std::erase_if(all.modules, [&](const auto& module) { return std::get<0>(module.first) == &device; });
 }
 

@@ -30,7 +30,7 @@ struct HostKernel {
     Kernel* kernel = nullptr;
     /// What the CUDA runtime would launch.
     CUfunction plain = nullptr;
-    /// Its code may recurse, so a launch calls `enlarge_stack` first.
+    /// Its code may recurse, so a launch first makes room on the stack.
     bool recurses = false;
 };
 
@@ -50,11 +50,6 @@ void add_handle(const void* handle, const void* function);
 /// The module that stands for one object's part of `native`. `make` is called if there is none yet, and may give null.
 [[nodiscard]] Ref<ModuleState> borrowed_module(Device& device, CUmodule native, const void* object,
                                                const std::function<Ref<ModuleState>()>& make);
-
-/// Instrumented functions have larger frames, so a depth of recursion that fitted the program's limit on the stack may
-/// no longer. This raises that limit, unless it already has. The device's context must be current, with no capture
-/// begun.
-void enlarge_stack(const Device& device);
 
 /// The devices that have such modules.
 [[nodiscard]] std::vector<Ref<Device>> devices_in_use();

@@ -89,7 +89,7 @@ bool try_to_submit(const HostLaunch& launch, const HostKernel& found, const Queu
         return false;
     }
     if (found.recurses && !is_capturing(stream_on(kernel.device(), Access::stream(queue)))) {
-        enlarge_stack(kernel.device());
+        kernel.device().make_room_for_checked_frames();
     }
     std::array<std::byte, 4096> room; // Enough that most launches allocate nothing.
     std::pmr::monotonic_buffer_resource memory(room.data(), room.size());

@@ -16,19 +16,14 @@ CUgraphDeviceNode make_updatable(CUgraphNode node) {
     return value.deviceUpdatableKernelNode.devNode;
 }
 
-std::size_t stack_limit() {
-    std::size_t bytes = 0;
-    check(driver().ctx_get_limit(&bytes, CU_LIMIT_STACK_SIZE), "read the stack limit");
-    return bytes;
-}
-
 } // namespace
 
 DevicePatchedGraph::DevicePatchedGraph(ExecState& first, const StreamRef& stream, WorkLog& log, const Edges& edges,
                                        Overlap overlap, const std::vector<bool>& is_for_host)
     : first_(&first), stream_(stream_on(first.device(), stream)), stream_owner_(Access::owner(stream)),
-      patch_kernel_(built_in_kernel(first.context(), BuiltIn::PatchNodes).prepare(0)), stack_limit_(stack_limit()),
-      device_nodes_(log.size()), words_(log.words().begin(), log.words().end()), slots_(words_.size()) {
+      patch_kernel_(built_in_kernel(first.context(), BuiltIn::PatchNodes).prepare(0)),
+      stack_limit_(first.device().limit(CU_LIMIT_STACK_SIZE)), device_nodes_(log.size()),
+      words_(log.words().begin(), log.words().end()), slots_(words_.size()) {
     GraphState graph(first.context(), GraphState::Origin::New);
     nodes_ = LogNodes(graph, log, edges, overlap);
     for (std::size_t i = 0; i < log.size(); ++i) {
@@ -72,7 +67,7 @@ void DevicePatchedGraph::find_slots(const Call& call, std::size_t first_word) {
 
 bool DevicePatchedGraph::can_run(const WorkLog& log) const {
     // With driver 580, such a graph can fault if the limit has changed since it was uploaded.
-    if (stack_limit() != stack_limit_) {
+    if (first_->device().limit(CU_LIMIT_STACK_SIZE) != stack_limit_) {
         return false;
     }
     return !may_be_reshaped_ || std::ranges::all_of(nodes_.stale(), [&](std::size_t index) {
