@@ -1,5 +1,6 @@
 #include "context/reports.hpp"
 
+#include "core/process.hpp"
 #include "core/text.hpp"
 
 #include <algorithm>
@@ -7,6 +8,13 @@
 #include <utility>
 
 namespace cubind::detail {
+
+void report_finding(const Error& finding) {
+    if ((process().watching & Watch::Continue) == 0) {
+        throw Error(finding);
+    }
+    std::fputs(concat("cubind: ", finding.what(), "\n").c_str(), stderr);
+}
 
 Reports::~Reports() {
     for (const auto& [time, message] : messages_) {
@@ -75,7 +83,7 @@ void Reports::collect_and_throw() {
         std::rethrow_exception(std::exchange(failure_, nullptr));
     }
     if (const std::optional<Error> finding = take_finding_locked()) {
-        throw Error(*finding);
+        report_finding(*finding);
     }
     for (Reporter* reporter : reporters_) {
         reporter->take_reports(messages_);

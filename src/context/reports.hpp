@@ -15,6 +15,9 @@ namespace cubind::detail {
 
 class Reporter;
 
+/// Throws what a mode of `CUBIND_DEBUG` has found. Under `continue` it prints that, and returns.
+void report_finding(const Error& finding);
+
 /// What went wrong in a device's queued work, until a wait for the device throws it: the bad accesses that checked
 /// kernels have found, the exception of a host function, and the findings of `CUBIND_DEBUG`.
 class Reports {
@@ -40,7 +43,7 @@ public:
     [[nodiscard]] bool has_finding();
     [[nodiscard]] std::optional<Error> take_finding();
 
-    /// Throws that exception, or else that finding. Without either it throws `OutOfBounds`, with a line for each kernel
+    /// Throws that exception, or else reports that finding. Then it throws `OutOfBounds`, with a line for each kernel
     /// that has made a report since the last call, oldest first.
     void throw_any() {
         if (has_had_reporter_.load(std::memory_order_relaxed)) [[unlikely]] {

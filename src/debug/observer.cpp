@@ -116,13 +116,6 @@ void run_observed(const StreamWork& work, CallableRef<CUstream> queue_on) {
     Rest(&queue_on).run(work);
 }
 
-void report_finding(const Error& finding) {
-    if (!is_observed(Watch::Continue)) {
-        throw Error(finding);
-    }
-    std::fputs(concat("cubind: ", finding.what(), "\n").c_str(), stderr);
-}
-
 void report_earlier_finding(const StreamWork& work) {
     if (!work.device.reports.has_finding()) {
         return;

@@ -42,10 +42,8 @@ protected:
 /// Finds the kernel that first leaves a NaN or an infinity in a buffer.
 [[nodiscard]] const Observer& nan_finder() noexcept;
 
-/// Throws what a mode has found. Under `CUBIND_DEBUG=continue` it prints that, and returns.
-void report_finding(const Error& finding);
-/// The same for what was found in work that is queued already, since a program may never wait through cubind. The
-/// stream must not be one that is being captured.
+/// Calls `report_finding` for what was found in work that is queued already, since a program may never wait through
+/// cubind. The stream must not be one that is being captured.
 void report_earlier_finding(const StreamWork& work);
 
 } // namespace cubind::detail

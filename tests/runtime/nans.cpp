@@ -95,6 +95,14 @@ TEST_CASE("with nan and inf, an infinity that turns into a NaN is reported, and 
     CHECK_ERROR(on.put(on.stream, on.more, 5, float_nan), NotFinite, "leave a NaN in 'out', at out[5]");
 }
 
+TEST_CASE("with continue, a NaN is printed by a wait as by a launch, and neither throws") {
+    Scanned on("nan,continue");
+    on.put(on.stream, on.more, 5, float_nan);
+    CHECK_CONTAINS(stderr_of([&] { CHECK(on.finding().empty()); }), "at out[5]");
+    on.put(on.stream, on.more, 6, float_nan);
+    CHECK_CONTAINS(stderr_of([&] { on.put(on.stream, on.more, 0, 0); }), "at out[6]");
+}
+
 TEST_CASE_METHOD(Scanned, "NaNs are found behind untyped pointers, in structs and in any of many outputs") {
     w.put_untyped(stream, {1, 1}, more, 6, NAN);
     CHECK_CONTAINS(finding(), "at out[6]");
