@@ -31,14 +31,14 @@ public:
             count *= tensor.shape[axis];
         }
         const auto size = static_cast<std::int64_t>(array->element_bits() / 8);
-        allowed_.emplace(reinterpret_cast<const char*>(array->address()) + lowest * size,
-                         static_cast<std::size_t>(count != 0 ? (highest - lowest + 1) * size : 0));
+        allowed_ = AllowRaces(reinterpret_cast<const char*>(array->address()) + lowest * size,
+                              static_cast<std::size_t>(count != 0 ? (highest - lowest + 1) * size : 0));
     }
 
-    void end() noexcept { allowed_.reset(); }
+    void end() noexcept { allowed_ = {}; }
 
 private:
-    std::optional<AllowRaces> allowed_;
+    AllowRaces allowed_;
 };
 
 } // namespace

@@ -9,13 +9,14 @@ namespace detail {
 
 struct AllowedRaces {
     std::mutex mutex;
-    std::map<const AllowRaces*, ByteSpan> ranges;
+    std::map<std::uint64_t, ByteSpan> ranges;
+    std::uint64_t last_id = 0;
 };
 
 void drop_allowed_races(std::vector<Touch>& touches) {
     AllowedRaces& allowed = process().allowed_races.get();
     const std::lock_guard lock(allowed.mutex);
-    for (const auto& [owner, range] : allowed.ranges) {
+    for (const auto& [id, range] : allowed.ranges) {
         std::vector<Touch> outside;
         for (const Touch& touch : touches) {
             for (const ByteSpan& side : {ByteSpan{0, range.first}, ByteSpan{range.end, UINTPTR_MAX}}) {
@@ -36,20 +37,20 @@ bool are_races_allowed(const ByteSpan& bytes) {
 
 } // namespace detail
 
-AllowRaces::AllowRaces(MemoryRef<const void> memory)
-    : AllowRaces(reinterpret_cast<const void*>(memory.address()), memory.size_bytes()) {}
-
-AllowRaces::AllowRaces(const void* start, std::size_t bytes) {
-    const auto first = reinterpret_cast<std::uintptr_t>(start);
+std::uint64_t AllowRaces::add(std::uintptr_t start, std::size_t bytes) {
     detail::AllowedRaces& allowed = detail::process().allowed_races.get();
     const std::lock_guard lock(allowed.mutex);
-    allowed.ranges[this] = {first, first + std::min(bytes, UINTPTR_MAX - first)};
+    allowed.ranges[++allowed.last_id] = {start, start + std::min(bytes, UINTPTR_MAX - start)};
+    return allowed.last_id;
 }
 
-AllowRaces::~AllowRaces() {
-    detail::AllowedRaces& allowed = detail::process().allowed_races.get();
-    const std::lock_guard lock(allowed.mutex);
-    allowed.ranges.erase(this);
+void AllowRaces::remove(std::uint64_t id) noexcept {
+    // In a forked child, the lock may be held for ever.
+    if (id != 0 && !detail::process().is_forked) {
+        detail::AllowedRaces& allowed = detail::process().allowed_races.get();
+        const std::lock_guard lock(allowed.mutex);
+        allowed.ranges.erase(id);
+    }
 }
 
 } // namespace cubind

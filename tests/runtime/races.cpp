@@ -157,7 +157,8 @@ TEST_CASE_METHOD(Racing, "atomics share a buffer with each other, and AllowRaces
 
     Graph graph = context.create_graph();
     {
-        const AllowRaces allowed(second.data(), 16);
+        AllowRaces moved(second.data(), second.size());
+        const AllowRaces allowed = std::exchange(moved, {});
         write({graph, {}}, second);
         write({graph, {}}, second);
     }
