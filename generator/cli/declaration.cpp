@@ -101,7 +101,6 @@ DeclaredModule declare_module(const ModuleOptions& options, const fs::path& cubi
         module.files.push_back(fs::absolute(options.dsl_file));
     }
     add_command_line(module.manifest, options.manifest);
-    module.manifest.checked = module.manifest.checked || options.default_checked;
     if (options.fixed_architectures) {
         check_fixed_architectures(module.manifest);
     }

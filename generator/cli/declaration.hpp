@@ -23,8 +23,6 @@ struct ModuleOptions {
     /// The options of the build's target: those for any language, and those that are only for CUDA.
     std::vector<std::string> target_flags;
     std::vector<std::string> target_cuda_flags;
-    /// Check the module, if it is of a kind that can be.
-    bool default_checked = false;
     /// Refuse architectures that depend on the machine or its toolkit.
     bool fixed_architectures = false;
 };

@@ -17,14 +17,17 @@
 namespace cubind::generator {
 namespace {
 
+/// The group of the options that only cubind's own CMake and Python code pass. `--help` leaves them out.
+constexpr const char* hidden = "";
+
 /// An option that may be repeated, and takes one value each time.
-void add_list(CLI::App& command, const std::string& flag, const std::string& help,
-              const std::function<void(const std::string&)>& add) {
+CLI::Option* add_list(CLI::App& command, const std::string& flag, const std::string& help,
+                      const std::function<void(const std::string&)>& add) {
     const auto add_all = [add](const CLI::results_t& values) {
         std::for_each(values.begin(), values.end(), add);
         return true;
     };
-    command.add_option(flag, add_all, help)
+    return command.add_option(flag, add_all, help)
         ->type_name("TEXT")
         ->expected(1)
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
@@ -69,27 +72,30 @@ void add_module_options(CLI::App& command, ModuleOptions& options, Tools& tools)
     add_settings(command, "--form", manifest.forms,
                  "One of the ten methods to generate, such as with_memory_on, or none (default: all)");
     command.add_flag("--jit", manifest.jit, "Embed the source, and compile it with NVRTC when it is loaded");
-    command.add_flag("--checked", manifest.checked,
+    command.add_flag("--checked,--default-checked", manifest.checked,
                      "Check the kernels' accesses against the ranges of their arguments");
-    command.add_flag("--default-checked", options.default_checked,
-                     "The same, for a module that a manifest or the DSL declares too");
     command.add_flag("--host-code", manifest.host_code, "Also compile the source's own host code, into <name>.host.o");
     command.add_flag("--python", manifest.python, "Also write a folder that Python imports");
     command.add_flag("--torch", manifest.torch, "Compile with PyTorch's headers and flags");
     command.add_option("--torch-python", options.torch_python, "The Python that has that PyTorch (default: python3)")
         ->envname("CUBIND_TORCH_PYTHON");
-    command.add_flag("--defer-instances", manifest.defers_instances,
-                     "Accept a module whose templates have no instance yet, as Python's load does");
+    command
+        .add_flag("--defer-instances", manifest.defers_instances,
+                  "Accept a module whose templates have no instance yet, as Python's load does")
+        ->group(hidden);
 
     add_list(command, "--cuda-flags", "Flags of the whole project for nvcc, in one string, which the module's override",
              [&](const std::string& flags) { options.cuda_flags.push_back(flags); });
     add_list(command, "--target-flag",
              "An option of the build's target, of which -D, -U, -I, -isystem and -include count",
-             [&](const std::string& flag) { options.target_flags.push_back(flag); });
+             [&](const std::string& flag) { options.target_flags.push_back(flag); })
+        ->group(hidden);
     add_list(command, "--target-cuda-flag", "An option that the target has only for CUDA, which nvcc gets as it is",
-             [&](const std::string& flag) { options.target_cuda_flags.push_back(flag); });
+             [&](const std::string& flag) { options.target_cuda_flags.push_back(flag); })
+        ->group(hidden);
     add_list(command, "--link-library", "A static library or an object file whose device code relocatable code may use",
-             [&](const std::string& path) { manifest.link_libraries.push_back(fs::absolute(path)); });
+             [&](const std::string& path) { manifest.link_libraries.push_back(fs::absolute(path)); })
+        ->group(hidden);
 
     command.add_option("--nvcc", tools.nvcc, "The CUDA compiler (default: CUDACXX, or nvcc on the PATH)");
     command.add_option("--host-compiler", tools.host_compiler, "The compiler that nvcc preprocesses with");

@@ -35,18 +35,6 @@ std::string_view dry_run_variable(std::string_view steps, std::string_view name)
     return {};
 }
 
-std::vector<fs::path> toolkit_folders(std::string_view steps) {
-    std::vector<fs::path> folders;
-    for (const char* variable : {"INCLUDES", "SYSTEM_INCLUDES"}) {
-        for (const std::string& word : words_of_step(dry_run_variable(steps, variable))) {
-            if (word != "-isystem") {
-                folders.push_back(fs::weakly_canonical(word.starts_with("-I") ? word.substr(2) : word));
-            }
-        }
-    }
-    return folders;
-}
-
 /// Takes what matters to a parse from the host compiler's preprocessing command.
 void take_flags(const std::vector<std::string>& words, Preprocessing& preprocessing) {
     for (std::size_t i = 1; i + 1 < words.size(); ++i) {
@@ -101,6 +89,18 @@ std::vector<fs::path> files_of_link(const std::vector<std::string>& words) {
 }
 
 } // namespace
+
+std::vector<fs::path> toolkit_folders(const std::function<std::string_view(const char*)>& value_of) {
+    std::vector<fs::path> folders;
+    for (const char* variable : {"INCLUDES", "SYSTEM_INCLUDES"}) {
+        for (const std::string& word : words_of_step(value_of(variable))) {
+            if (word != "-isystem") {
+                folders.push_back(fs::weakly_canonical(word.starts_with("-I") ? word.substr(2) : word));
+            }
+        }
+    }
+    return folders;
+}
 
 Nvcc::Nvcc(Tools tools, const Manifest& manifest, const Workspace& workspace)
     : tools_(std::move(tools)), manifest_(manifest), workspace_(workspace) {
@@ -214,8 +214,11 @@ std::vector<int> Nvcc::native_architectures() const {
 
 Preprocessing Nvcc::preprocessing(const std::string& architecture) const {
     const std::string steps = dry_run(architecture);
-    Preprocessing result{
-        architecture, workspace_.flags(), toolkit_folders(steps), {fs::weakly_canonical(tools_.cubind_include)}, {}};
+    Preprocessing result{architecture,
+                         workspace_.flags(),
+                         toolkit_folders([&](const char* name) { return dry_run_variable(steps, name); }),
+                         {fs::weakly_canonical(tools_.cubind_include)},
+                         {}};
     for (const std::string_view line : split(steps, "\n")) {
         if (line.starts_with("#$ ") && line.find(" -E ") != std::string_view::npos) {
             // After the output's name come redirections, if NVCC_APPEND_FLAGS asks for threads.

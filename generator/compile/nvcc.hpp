@@ -5,7 +5,12 @@
 #include "interface/image.hpp"
 #include "interface/preprocessing.hpp"
 
+#include <functional>
+
 namespace cubind::generator {
+
+/// The toolkit's include folders. `value_of` gives a variable of nvcc's profile.
+[[nodiscard]] std::vector<fs::path> toolkit_folders(const std::function<std::string_view(const char*)>& value_of);
 
 /// The programs to use, which belong to the machine and not to the module.
 struct Tools {

@@ -2,6 +2,7 @@
 
 #include "compile/function_registers.hpp"
 #include "compile/logs.hpp"
+#include "compile/nvcc.hpp"
 #include "compile/process.hpp"
 #include "instrument/image.hpp"
 #include "instrument/parameter_names.hpp"
@@ -30,19 +31,12 @@ std::vector<std::string> embedded_options(const std::vector<std::string>& fatbin
     return shell_words(value_after(fatbinary, "--cmdline=")).value_or(std::vector<std::string>());
 }
 
-/// They are in two variables of nvcc's profile.
+/// nvcc passes its profile to its steps as their environment.
 std::vector<fs::path> toolkit_includes() {
-    std::vector<fs::path> folders;
-    for (const char* name : {"INCLUDES", "SYSTEM_INCLUDES"}) {
-        const char* flags = std::getenv(name);
-        for (const std::string& word :
-             shell_words(flags != nullptr ? flags : "").value_or(std::vector<std::string>())) {
-            if (word != "-isystem") {
-                folders.push_back(fs::weakly_canonical(word.starts_with("-I") ? word.substr(2) : word));
-            }
-        }
-    }
-    return folders;
+    return toolkit_folders([](const char* name) {
+        const char* value = std::getenv(name);
+        return value != nullptr ? value : "";
+    });
 }
 
 checking::Options options_for(const std::vector<std::string>& assembler, std::map<std::string, Resources> plain) {

@@ -3,7 +3,7 @@
 #include "debug/float_format.hpp"
 #include "debug/kernel_notes.hpp"
 #include "driver/pointers.hpp"
-#include "launch/describe.hpp"
+#include "lengths/parameter_names.hpp"
 
 #include <set>
 
@@ -106,7 +106,7 @@ void FloatOutputs::add_parameter(const Work& work, std::size_t index) {
         const std::optional<DType> named = floats_of(element);
         if (const std::optional<DType> floats = named ? named : stored_floats(facts)) {
             add(work, {index, field}, *floats,
-                {kernel.label, name_at(kernel.parameters, index, field), named ? element_size : 0, false});
+                {kernel.label, name_at(parameter, index, field), named ? element_size : 0, false});
         }
     };
     if (parameter.id.is_pointer || parameter.element_size != 0) {

@@ -2,6 +2,7 @@
 
 #include "debug/allowed_races.hpp"
 #include "launch/describe.hpp"
+#include "lengths/parameter_names.hpp"
 #include "memory/transfers.hpp"
 
 namespace cubind::detail {
@@ -141,7 +142,9 @@ std::string Footprint::describe() const {
 }
 
 std::string Footprint::through(const Touch& touch) const {
-    return kernel_ ? concat(" through '", name_at(kernel_->parameters, touch.argument, touch.field), "'") : "";
+    return kernel_
+               ? concat(" through '", name_at(kernel_->parameters[touch.argument], touch.argument, touch.field), "'")
+               : "";
 }
 
 std::vector<ByteSpan> Footprint::confirm(const Touch& touch) const {

@@ -3,6 +3,7 @@
 #include "core/registry.hpp"
 #include "driver/graph_lifetime.hpp"
 #include "launch/describe.hpp"
+#include "lengths/parameter_names.hpp"
 
 #include <bit>
 
@@ -133,10 +134,9 @@ std::optional<Error> Scanner::take_finding() {
     const std::lock_guard lock(mutex_);
     const Label& label = *labels_.at(report_->label);
     const auto offset = static_cast<std::int64_t>(report_->address - report_->pointer);
-    const auto size = static_cast<std::int64_t>(label.element_size);
     Error finding(ErrorCode::NotFinite,
                   concat(label.work, " is the first to leave ", label.is_infinity ? "an infinity" : "a NaN", " in '",
-                         label.buffer, "', at ", label.buffer, "[", offset / size - (offset % size < 0 ? 1 : 0), "] (",
+                         label.buffer, "', at ", element_text(label.buffer, offset, label.element_size), " (",
                          label.buffer, " = ", address_text(report_->pointer), ")"));
     report_->taken = report_->written;
     return finding;

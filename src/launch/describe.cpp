@@ -103,22 +103,6 @@ std::string launch_text(std::string_view label, std::span<const ParameterInfo> p
     return concat("launch ", label, config_text(config), "(", join(texts), ")");
 }
 
-std::string name_at(std::span<const ParameterInfo> parameters, std::size_t index, std::size_t offset) {
-    const ParameterInfo& parameter = parameters[index];
-    const std::string name = parameter.name.empty() ? concat("parameter_", index + 1) : std::string(parameter.name);
-    for (const FieldInfo& field : parameter.fields) {
-        if (offset == field.offset || (field.is_span && offset == field.offset + sizeof(void*))) {
-            return concat(name, field.path, offset == field.offset ? "" : ".size()");
-        }
-    }
-    if (parameter.element_size != 0 && offset != 0) {
-        return name + ".size()";
-    }
-    return offset == 0 && (parameter.size <= sizeof(void*) || parameter.element_size != 0)
-               ? name
-               : concat(name, " (at byte ", offset, ")");
-}
-
 std::string address_text(std::uintptr_t address) {
     return address != 0 ? "0x" + number_text(address, 16) : "nullptr";
 }

@@ -14,9 +14,6 @@ namespace cubind::detail {
 [[nodiscard]] std::string launch_text(std::string_view label, std::span<const ParameterInfo> parameters,
                                       const LaunchConfig& config, std::span<const Argument> arguments);
 
-/// What stands at an offset into a parameter: "count", "params.rows" or "values.size()".
-[[nodiscard]] std::string name_at(std::span<const ParameterInfo> parameters, std::size_t index, std::size_t offset);
-
 /// "0x7f3a00000000" or "nullptr".
 [[nodiscard]] std::string address_text(std::uintptr_t address);
 

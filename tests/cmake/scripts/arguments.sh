@@ -39,9 +39,9 @@ holds build/CMakeFiles/cuda_modules/m/arguments.txt --torch-python=/some/python
 succeeds grep -qx -- --torch build/CMakeFiles/cuda_modules/m/arguments.txt
 
 echo "CUBIND_CHECKED reaches the generator."
-holds_no build/CMakeFiles/cuda_modules/m/arguments.txt --default-checked
+holds_no build/CMakeFiles/cuda_modules/m/arguments.txt --checked
 configure source -DCUBIND_CHECKED=ON
-holds build/CMakeFiles/cuda_modules/m/arguments.txt --default-checked
+holds build/CMakeFiles/cuda_modules/m/arguments.txt --checked
 
 cross=(-G Ninja -DCMAKE_SYSTEM_NAME=Linux -DBUILD_TESTING=OFF --no-warn-unused-cli)
 fails "$CMAKE" -S "$root" -B cross "${cross[@]}"
