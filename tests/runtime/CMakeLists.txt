@@ -147,7 +147,7 @@ cubind_add_test(runtime_threads SOURCES drivers/standin.cpp threads.cpp
     LIBRARIES cubind_tsan standin_probe standin_driver)
 
 cubind_add_test(runtime_on_gpu GPU
-    SOURCES drivers/gpu.cpp drivers/real.cpp drivers/record.cpp threads.cpp
+    SOURCES drivers/gpu.cpp drivers/hooks.cpp drivers/real.cpp drivers/record.cpp threads.cpp
     LIBRARIES runtime_suite cubind::testing ${suite_sanitizers})
 target_link_options(runtime_on_gpu PRIVATE LINKER:--wrap=dlsym LINKER:--wrap=_Znwm)
 

@@ -4,6 +4,7 @@
 
 #include "core/race_hints.hpp"
 #include "driver/entries.hpp"
+#include "hooks.hpp"
 #include "record.hpp"
 
 #include <algorithm>
@@ -11,10 +12,6 @@
 
 namespace cubind::test::driver {
 namespace {
-
-PFN_cuGetProcAddress_v12000 real_get_proc_address = nullptr;
-thread_local bool in_call = false;
-thread_local std::size_t allocations = 0;
 
 /// Held from the start of a piece of work to its end, so that the kernels' reports are its own.
 std::mutex device_mutex;
@@ -418,58 +415,16 @@ CUresult recorded(Parameters... arguments) {
     return result;
 }
 
-CUresult get_proc_address(const char* wanted, void** function, int wanted_version, cuuint64_t flags,
-                          CUdriverProcAddressQueryResult* status) {
-    const CUresult result = real_get_proc_address(wanted, function, wanted_version, flags, status);
-    const std::string_view found = result == CUDA_SUCCESS && *function != nullptr ? wanted : "";
-#define RECORD_ENTRY(member, name, version)                                                                   \
-    if (found == #name && wanted_version == (version)) {                                                      \
-        *function = reinterpret_cast<void*>(static_cast<PFN_##name##_v##version>(&recorded<#name, version>)); \
+} // namespace
+
+void* recorded_function(std::string_view wanted, int wanted_version, void* real) {
+#define RECORD_ENTRY(member, name, version)                                                              \
+    if (wanted == #name && wanted_version == (version)) {                                                \
+        return reinterpret_cast<void*>(static_cast<PFN_##name##_v##version>(&recorded<#name, version>)); \
     }
     CUBIND_DRIVER_ENTRIES(RECORD_ENTRY)
 #undef RECORD_ENTRY
-    return result;
-}
-
-} // namespace
-
-void* real_function(const char* name, int version) {
-    void* function = nullptr;
-    real_get_proc_address(name, &function, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
-    // At exit the driver stops giving out its functions, while objects in statics still make calls.
-    return function != nullptr ? function : reinterpret_cast<void*>(+[] { return CUDA_ERROR_DEINITIALIZED; });
-}
-
-std::size_t heap_allocations() {
-    return allocations;
+    return real;
 }
 
 } // namespace cubind::test::driver
-
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names, for --wrap=dlsym
-extern "C" void* __real_dlsym(void* library, const char* symbol);
-
-extern "C" void* __wrap_dlsym(void* library, const char* symbol) {
-    using namespace cubind::test::driver;
-    void* const found = __real_dlsym(library, symbol);
-    if (found == nullptr || std::string_view(symbol) != "cuGetProcAddress_v2") {
-        return found;
-    }
-    real_get_proc_address = reinterpret_cast<PFN_cuGetProcAddress_v12000>(found);
-    return reinterpret_cast<void*>(&cubind::test::driver::get_proc_address);
-}
-
-extern "C" void* __real__Znwm(std::size_t size);
-
-/// `operator new`, for --wrap=_Znwm.
-extern "C" void* __wrap__Znwm(std::size_t size) {
-    using namespace cubind::test::driver;
-    allocations += in_call ? 0 : 1;
-    return __real__Znwm(size);
-}
-
-/// The driver maps memory where AddressSanitizer keeps a gap, and frees little of its own at exit.
-extern "C" const char* __asan_default_options() {
-    return "protect_shadow_gap=0:detect_leaks=0";
-}
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
