@@ -30,7 +30,7 @@ def can_trace(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
     split((arguments, keywords), leaves)
     if names_stream(arguments) or not all(_is_traceable(leaf) for leaf in leaves):
         torch._dynamo.graph_break(
-            msg="a graph cannot hold a launch on a named stream, or on arrays that are no tensors"
+            msg="a graph cannot hold a launch on a named stream, on arrays that are no tensors, or on NumPy's scalars"
         )
         return False
     return True
@@ -38,7 +38,8 @@ def can_trace(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
 
 def trace(kernel: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> object:
     leaves: list[Any] = []
-    form = split((kernel._given, arguments, keywords), leaves)
+    given = tuple(_template_argument(each) for each in kernel._given)
+    form = split((given, arguments, keywords), leaves)
     made = make_outputs(arguments[0] if arguments else None, leaves)
     _call(kernel._key, form, leaves)
     return result_of(made)

@@ -52,7 +52,7 @@ def _open(value: Any) -> tuple[str, object, Sequence[object]]:
     if isinstance(value, Strided):
         return "strided", None, [value.array]
     if isinstance(value, Struct):
-        fields = {name: getattr(value, name) for name in value.__cubind_field_names__ if name in value.__dict__}
+        fields = {name: getattr(value, name) for name in value.__cubind_given__}
         return "struct", value.__cubind_key__, [fields]
     if isinstance(value, enum.IntEnum):
         # An enum of the program's own counts as its number.

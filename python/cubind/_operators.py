@@ -4,7 +4,8 @@
 mutates. An output is an empty tensor among those, so the compiler plans that memory as it does its own.
 """
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Container, Iterable, Sequence
 from typing import Any, NoReturn
 
 import torch
@@ -111,6 +112,34 @@ def _base_of(tensor: Any) -> Any:
     return tensor if tensor._base is None else tensor._base
 
 
+def _bytes_of(tensor: Any) -> tuple[Any, Any]:
+    """The first byte that it spans in its storage, and the one after the last."""
+    span = 1 + sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
+    first = tensor.storage_offset() * tensor.element_size()
+    return first, first + span * tensor.element_size()
+
+
+def _refuse_hidden_sharing(bases: Iterable[Any], written: Container[int]) -> None:
+    """The compiler copies each written base and writes it back whole, so one that overlaps another would undo it."""
+    for one, other in itertools.combinations(bases, 2):
+        if (id(one) in written or id(other) in written) and _storage_of(one) == _storage_of(other):
+            (first, end), (other_first, other_end) = _bytes_of(one), _bytes_of(other)
+            if first < other_end and other_first < end:
+                raise ArgumentError(
+                    "cannot trace a launch that writes memory which two of its tensors share through detach(), .data "
+                    "or a view of another dtype, since PyTorch could lose the write; take those once, and then slice"
+                )
+
+
+def _storage_of(tensor: Any) -> int:
+    return int(tensor.untyped_storage()._cdata)
+
+
+def _without_complex_base(tensor: Any) -> Any:
+    """PyTorch cannot make a real view of a complex base again, so such a view has to be a base itself."""
+    return tensor.detach() if _base_of(tensor).is_complex() != tensor.is_complex() else tensor
+
+
 def trace(kernel: Any, form: Form, leaves: Sequence[Any]) -> None:
     """Calls the operator for a launch. The form is of `(arguments, keywords)`."""
     rules = Torch(torch)
@@ -125,8 +154,10 @@ def trace(kernel: Any, form: Form, leaves: Sequence[Any]) -> None:
         lists[name].append(value)
         return [name, len(lists[name]) - 1]
 
+    tensors = {key: _without_complex_base(tensor) for key, tensor in tensors.items()}
     # The compiler may give a mutated tensor new memory. What shares that memory has to move with it.
     written = {id(_base_of(tensor)) for key, tensor in tensors.items() if buffers[key].is_written}
+    _refuse_hidden_sharing({id(base): base for base in map(_base_of, tensors.values())}.values(), written)
     of_tensors = {
         key: add("writes" if id(_base_of(each)) in written else "reads", each) for key, each in tensors.items()
     }

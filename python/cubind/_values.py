@@ -8,7 +8,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
-from ._arguments import Output
 from ._errors import ArgumentError
 from ._frameworks import Address
 
@@ -19,6 +18,8 @@ Bytes: TypeAlias = bytes | bytearray | memoryview
 #: What a struct parameter takes besides its class.
 Fields: TypeAlias = dict[str, Any] | tuple[Any, ...]
 
+_GIVEN = "__cubind_given__"
+
 
 class Struct:
     """The base of the classes that stand for structs. Fields go by position or by name, and each launch checks them.
@@ -26,6 +27,10 @@ class Struct:
     The other fields get their default values, or zero. Those of a union stay unset, as do any whose default is unknown.
     """
 
+    __slots__ = ("__cubind_given__", "__dict__", "__weakref__")
+    #: The fields that have values, in the order in which they got them. `torch.compile` can follow this tuple, but
+    #: neither the order of `__dict__` nor what is added to it.
+    __cubind_given__: tuple[str, ...]
     __cubind_key__: ClassVar[str]
     __cubind_types__: ClassVar[Sequence[Described]]
     __cubind_fields__: ClassVar[dict[str, Described]]
@@ -37,20 +42,23 @@ class Struct:
         if len(values) > len(names) or any(name not in names[len(values) :] for name in named):
             arguments = ", ".join([f"{len(values)} by position", *named])
             raise ArgumentError(f"{type(self).__name__} has the fields {', '.join(names)}, and was given {arguments}")
-        # A call returns a struct's outputs in the order of its fields, since a trace cannot tell any other.
-        outputs = [name for name, value in named.items() if isinstance(value, Output)]
-        if len(outputs) > 1 and outputs != [name for name in names if name in outputs]:
-            raise ArgumentError(f"name the outputs of {type(self).__name__} in its fields' order: {', '.join(names)}")
+        object.__setattr__(self, _GIVEN, (*names[: len(values)], *named))
         for name, value in (*zip(names, values, strict=False), *named.items()):
             object.__setattr__(self, name, value)
 
     if not TYPE_CHECKING:  # A type checker would take any name for a field.
 
         def __setattr__(self, name: str, value: object) -> None:
-            if name not in self.__cubind_field_names__:
+            if name not in self.__cubind_field_names__ and name != _GIVEN:  # `copy` sets that one too.
                 known = ", ".join(self.__cubind_field_names__)
                 raise ArgumentError(f"{type(self).__name__} has no field '{name}'; it has {known}")
             object.__setattr__(self, name, value)
+            if name != _GIVEN and name not in self.__cubind_given__:
+                object.__setattr__(self, _GIVEN, (*self.__cubind_given__, name))
+
+        def __delattr__(self, name: str) -> None:
+            object.__delattr__(self, name)
+            object.__setattr__(self, _GIVEN, tuple(each for each in self.__cubind_given__ if each != name))
 
         def __getattr__(self, name: str) -> object:
             """A field that was left out gets its default value when it is first read."""

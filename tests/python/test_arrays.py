@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import copy
 import struct
 import subprocess
 import sys
@@ -196,8 +197,12 @@ def test_a_call_returns_its_outputs(cupy):
     assert (total.shape, difference.values.tolist()) == ((4, 6), [3] * 5)
     inside = k.scale(ONE, k.Scaling(x, cubind.output([2, 3], "f4"), 1))
     assert (launched().arguments[0][8:16], inside.shape) == (struct.pack("P", inside.address), (2, 3))
-    with pytest.raises(cubind.ArgumentError, match="outputs of Scaling in its fields' order: input, output"):
-        k.Scaling(output=cubind.output(x), input=cubind.output(x))
+    job = k.Scaling(output=cubind.output(1, "f4"), len=1)
+    job.input = cubind.output(x)
+    for each in (job, copy.copy(job)):
+        assert [made.shape for made in k.scale(ONE, each)] == [(1,), (4, 6)]
+    del job.output
+    assert k.scale(ONE, job).shape == (4, 6)
     beside = k.copy_each(ONE, [CuPyArray(device=(2, 1))], cubind.output(1, "u8"))
     assert (beside.device[1], launched().device) == (1, 1)
     with pytest.raises(cubind.ArgumentError, match="'output' is float.*dtype is int32"):

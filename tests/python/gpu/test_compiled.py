@@ -76,6 +76,18 @@ def takes_accessors(x):
     return k.copy_matrix((6, x.shape[0]), turned, cubind.output(turned))
 
 
+def names_outputs_out_of_order(x):
+    target, source = k.scale(cover(x), k.Scaling(output=cubind.output(x), input=cubind.output(x, fill=x), len=x.numel()))
+    return target, source
+
+
+def writes_a_complex_tensor(x):
+    z = torch.complex(x, x * 2)
+    parts = torch.view_as_real(z)
+    k.increment(cover(parts), parts, parts.numel())
+    return z.real + z.imag
+
+
 def takes_lists(x):
     return k.copy_each((2, 6), [x[1], x[0] + 1], [cubind.output(x[0]), cubind.output(x[0])])
 
@@ -111,6 +123,8 @@ CASES = {
     reads_what_it_writes: lambda x: (x * 2 + 1, x + 1),
     takes_slices: lambda x: torch.cat([x[:, :4], x[:, :2]], 1) + 1,
     takes_accessors: turned_plus_one,
+    names_outputs_out_of_order: lambda x: (x * 2, x),
+    writes_a_complex_tensor: lambda x: x * 3 + 2,
     takes_lists: lambda x: (x[1], x[0] + 1),
     chooses_instances: lambda x: x[0] * 6,
     starts_from_values: lambda x: (x + 1, with_a_start(x, 8.0)),
@@ -347,9 +361,46 @@ def test_a_launch_that_no_graph_can_hold_runs_between_graphs():
 def test_a_struct_may_come_from_outside_the_compiled_function():
     job = k.Scaling(matrix(4), matrix(4), 24)
     compiled = torch.compile(lambda job: k.scale((1, 32), job), backend="aot_eager", fullgraph=True)
+    compiled(job)
+    torch.testing.assert_close(job.output, matrix(4) * 2)
     for job.gain in (3, 4):
         compiled(job)
         torch.testing.assert_close(job.output, matrix(4) * job.gain)
+
+
+def test_an_instance_may_come_from_outside_the_compiled_function():
+    compiled = torch.compile(lambda kernel, x: kernel((1, 6), x, cubind.output(x)), backend="aot_eager", fullgraph=True)
+    for factor in (2, 3):
+        torch.testing.assert_close(compiled(k.times[float, factor], matrix(1)), matrix(1) * factor)
+
+
+@pytest.mark.parametrize("alias", [torch.Tensor.detach, lambda w: w.data, lambda w: w.view(torch.float32)])
+def test_a_write_that_the_compiler_would_lose_is_refused(alias):
+    def write(first, second, x):
+        k.sum_and_difference((1, 6), x[2], x[3], first[:6], second[6:], 6)
+
+    def alias_once(w, x):
+        write(whole := alias(w), whole, x)
+
+    w, x = torch.zeros(12, device=DEVICE), matrix(4)
+    torch.compile(alias_once, backend="aot_eager", fullgraph=True)(w, x)
+    torch.testing.assert_close(w, torch.cat([x[2] + x[3], x[2] - x[3]]))
+    with pytest.raises(RuntimeError, match="PyTorch could lose the write"):
+        torch.compile(lambda w, x: write(alias(w), alias(w), x), backend="aot_eager", fullgraph=True)(w, x)
+
+
+def test_views_are_right_or_refused_in_inference_mode():
+    def halves(x):
+        y = torch.empty_like(x[:2])
+        k.sum_and_difference((1, 6), x[2], x[3], y[0], y[1], 6)
+        return y
+
+    with torch.inference_mode():
+        x = matrix(4)
+        torch.testing.assert_close(saved_and_loaded(halves)(x), torch.stack([x[2] + x[3], x[2] - x[3]]))
+        check(reads_what_it_writes, torch.compile(reads_what_it_writes, backend="aot_eager", fullgraph=True), 4)
+        with pytest.raises(cubind.ArgumentError, match="PyTorch could lose the write"):
+            exported(reads_what_it_writes)
 
 
 def test_another_process_runs_a_saved_graph(tmp_path):
