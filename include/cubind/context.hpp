@@ -61,7 +61,7 @@ public:
 
     /// The bytes that `malloc` and `new` in kernels can give out in all, after which they return null.
     [[nodiscard]] std::size_t heap_limit() const;
-    /// The driver may round it up. Throws `InvalidArgument` once a kernel that uses the heap has run.
+    /// The driver may round the limit up. Throws `InvalidArgument` once a kernel that uses the heap has run.
     void set_heap_limit(std::size_t bytes) const;
 
     /// Waits for all work on the device. The driver fails any capture that another thread has under way.

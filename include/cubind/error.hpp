@@ -76,8 +76,7 @@ enum class ErrorCode {
     CaptureViolation,
 
     /// Two pieces of work use the same memory, one writes it, and nothing orders them. Only `CUBIND_DEBUG=races` and
-    /// the
-    /// `FakeDevice` look for that.
+    /// the `FakeDevice` look for that.
     Race,
     /// A kernel left a NaN or an infinity in a buffer. Only `CUBIND_DEBUG=nan` and `inf` look for that.
     NotFinite,

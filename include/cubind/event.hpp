@@ -23,7 +23,7 @@ public:
 
     /// Moves the event to the end of the queue's work so far. A graph keeps the event, and does that at each launch.
     /// To fork a stream inside a capture, use `StreamRef::record_event` instead.
-    /// The callback that gives it a scope cannot then wait for it, and gets `CaptureViolation`.
+    /// If the queue is a capture's scope, waiting for the event inside that callback throws `CaptureViolation`.
     GraphNode record(const Queue& queue) const;
 
     /// Blocks until the work before the event has finished.

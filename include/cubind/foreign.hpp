@@ -38,6 +38,7 @@ GraphNode foreign(const Queue& queue, const ForeignOptions& options, QueueWork&&
     return detail::submit_foreign(queue, options, site.with(queue_work), queue_work);
 }
 
+/// The same with no key and no declared memory: the work is captured at each run, and may use any memory.
 template <class QueueWork, detail::If<std::is_invocable_v<QueueWork&, const StreamRef&>> = 0>
 GraphNode foreign(const Queue& queue, QueueWork&& queue_work, const detail::CallSite& site = detail::CallSite::here()) {
     return detail::submit_foreign(queue, {}, site.with(queue_work), queue_work);

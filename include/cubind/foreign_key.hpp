@@ -24,7 +24,7 @@ public:
         (add(others), ...);
     }
 
-    /// Empty for no key.
+    /// For cubind itself, which compares keys by these. Empty for no key.
     [[nodiscard]] std::string_view bytes() const noexcept {
         return many_.empty() ? std::string_view(few_.data(), size_) : many_;
     }

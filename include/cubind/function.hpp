@@ -18,8 +18,8 @@ struct FunctionAttributes {
     std::optional<unsigned> preferred_shared_percent{};
 };
 
-/// A kernel found by name, which keeps its module alive. Its launch forms are those of a generated module, and throw
-/// `ArgumentMismatch` unless the arguments have the count and types of the kernel's parameters.
+/// A kernel found by name, which keeps its module alive. A launch throws `ArgumentMismatch` unless the arguments have
+/// the count and types of the kernel's parameters.
 class Function {
 public:
     /// Sends the launch to any queue, and returns its node if it has one.
@@ -27,7 +27,7 @@ public:
 
     /// Launches on the default stream.
     void launch(const LaunchConfig& config, const KernelParameters& parameters) const;
-    /// Adds a node that waits for `dependencies`.
+    /// Short for `launch({graph, dependencies}, config, parameters)`.
     GraphNode add_to_graph(Graph& graph, Dependencies dependencies, const LaunchConfig& config,
                            const KernelParameters& parameters) const;
     /// Replaces a kernel node's launch. The node may have been made for another kernel.

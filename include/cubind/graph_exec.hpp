@@ -12,7 +12,7 @@ class GraphRef;
 /// A replaced buffer is let go by the first launch or update that finds the earlier launches done.
 /// Changes apply to later launches only. Any thread may use it.
 ///
-/// If it lets go of a buffer as its last owner, that call waits for the device as any drop does, unless the buffer is
+/// A launch, an update or a destruction that frees a buffer waits for the device, unless the buffer is
 /// `stream_ordered`.
 class GraphExec {
 public:

@@ -46,7 +46,7 @@ struct Compiled {
     std::string log{};
     /// It was read from the disk cache, and NVRTC did not run.
     bool from_cache = false;
-    /// What `code` was assembled from, if that is a cubin. cubind learns from it what each kernel does.
+    /// The PTX that `code` was assembled from, which tells cubind what each kernel does. Empty if `code` is PTX.
     std::string ptx{};
 };
 

@@ -37,7 +37,7 @@ struct KernelInfo {
     std::string_view architectures{};
     /// False only if the bindings show that no argument, and no element behind one, holds a pointer or a handle.
     bool may_follow_pointers = true;
-    /// The only such pointers are those of the spans that its parameters' `fields` list.
+    /// Whether every pointer that it may follow is in a span that a parameter's `fields` list.
     bool follows_only_spans = false;
 };
 

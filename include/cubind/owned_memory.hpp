@@ -9,6 +9,7 @@ namespace cubind {
 
 /// The methods of `DeviceMemory`, `TrackedMemory` and `ManagedMemory`. A `site` is a `Context`, and then the
 /// memory is ready when the call returns, or a stream, and then it is ready for that stream's later work.
+/// Name one of those three in your code, since this class's own name and template arguments may change.
 template <class Owner, class T, detail::MemoryKind kind>
 class OwnedMemory { // NOLINT(bugprone-crtp-constructor-accessibility): its owners are aggregates, built with {}
     static_assert(!std::is_const_v<T> && std::is_trivially_destructible_v<T> && !std::is_polymorphic_v<T>,

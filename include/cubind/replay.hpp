@@ -44,7 +44,8 @@ enum class OnRecapture {
 /// Whether a kernel is loaded onto the device while the one ahead of it still runs. It touches no memory until that one
 /// has ended, so the results are the same.
 enum class Overlap {
-    /// Between kernels that have bindings, on compute capability 9.0 and later.
+    /// Between kernels that have bindings, on compute capability 9.0 and later. A `Replay` gives it up for a sequence
+    /// that it measures to be faster without.
     Automatic,
     /// Only where a launch has `dependent_launch`.
     Off

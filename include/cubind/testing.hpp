@@ -120,7 +120,7 @@ public:
         on(label_of<Tag>, typed(std::move(substitute), static_cast<SignatureOf<Tag>*>(nullptr)));
     }
     /// The same for a kernel without a tag, named as for `Launch::is`.
-    /// A name that matches no kernel is never called.
+    /// If no kernel has that name, the substitute is never called.
     void on(std::string_view kernel, std::function<void(const Launch&)> substitute);
 
     /// The kernels that have run, in order. A recorded kernel is listed each time that its graph runs it.

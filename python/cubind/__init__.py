@@ -12,7 +12,7 @@ from ._frameworks import Address, Array, synchronize, writable
 from ._load import load
 from ._module import Kernel, Variable, fill_module
 from ._races import allow_races
-from ._resources import Attributes, Occupancy
+from ._resources import KernelAttributes, Occupancy
 from ._tune import TuneReport, TuneRow, tune
 from ._values import Bytes, Fields, Struct
 
@@ -21,13 +21,13 @@ __all__ = [
     "Address",
     "ArgumentError",
     "Array",
-    "Attributes",
     "Bytes",
     "CompileError",
     "Config",
     "Error",
     "Fields",
     "Kernel",
+    "KernelAttributes",
     "LaunchConfig",
     "LaunchError",
     "Memory",

@@ -16,7 +16,7 @@ from ._config import Sizes
 from ._errors import ArgumentError, Error
 from ._forms import MEMBERS
 from ._frameworks import DLPACK_TYPES, current_device, is_dynamo_tracing
-from ._resources import Attributes, Occupancy, occupancy_of
+from ._resources import KernelAttributes, Occupancy, occupancy_of
 from ._templates import find_instances, read_arguments, spell, without_casts
 from ._values import Described, add_class, decode_each, parse_number
 
@@ -106,10 +106,10 @@ class Kernel(_core.Launcher):
         places = self._description["kernels"][self._only_kernel()].get("constants", {})
         return SimpleNamespace(**{name: self._description["constants"][at]["number"] for name, at in places.items()})
 
-    def attributes(self, device: int | None = None) -> Attributes:
+    def attributes(self, device: int | None = None) -> KernelAttributes:
         """Its registers and memory on a device, by default the current one."""
         device = current_device() if device is None else device
-        return Attributes(*_core.attributes(device, self._module, self._only_kernel()))
+        return KernelAttributes(*_core.attributes(device, self._module, self._only_kernel()))
 
     def occupancy(self, block: Sizes, shared_bytes: int = 0, device: int | None = None) -> Occupancy:
         """How many blocks of this size, with so much dynamic shared memory, run at once."""

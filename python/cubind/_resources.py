@@ -11,8 +11,8 @@ from ._errors import LaunchError
 _WARP = 32
 
 
-class Attributes(NamedTuple):
-    """Registers and local bytes are for each thread."""
+class KernelAttributes(NamedTuple):
+    """What a kernel's loaded code needs. Registers and local bytes are for each thread."""
 
     registers: int
     max_threads_per_block: int

@@ -24,6 +24,7 @@ class TuneReport(NamedTuple):
 
     #: One for each candidate, in their order.
     rows: list[TuneRow]
+    #: The winner's index in `rows`.
     winner: int
     #: The winner was read from a file, and nothing was timed.
     from_file: bool
@@ -58,6 +59,7 @@ def tune(
 
     The winner is kept on disk under the name, the candidates, the card, the code and the sizes of the work. A later
     call that finds it runs no kernel. `file` is by default what `CUBIND_TUNING_FILE` names, or else one in the cache.
+    `on_report`, if given, is called once with a `TuneReport`.
     """
     listed = list(candidates)
 

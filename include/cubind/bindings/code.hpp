@@ -80,7 +80,7 @@ RawModule compile_and_load(const Context& context, const Interface& interface, c
 
 struct Code;
 
-/// Part of `cubind::instrument`.
+/// Loads a `HOST_CODE` module. The library `cubind::instrument` defines it.
 RawModule load_from_host_code(const Context& context, const Interface& interface, const Code& code,
                               const LoadOptions& options);
 

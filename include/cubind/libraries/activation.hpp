@@ -2,7 +2,8 @@
 
 namespace cubind::libraries {
 
-/// What is applied to each output value last.
+/// What is applied to each output value last, of those that cuBLAS and cuDNN offer. The shipped `matmul` has more, in
+/// `kernels::Activation`.
 enum class Activation {
     None,
     Relu,
