@@ -1,8 +1,8 @@
 """Outputs, strides, views, lists, pinned memory and PyTorch's dtypes, with made-up frameworks."""
 
+import copy
 import ctypes
 import gc
-import copy
 import struct
 import subprocess
 import sys
@@ -203,6 +203,7 @@ def test_a_call_returns_its_outputs(cupy):
         assert [made.shape for made in k.scale(ONE, each)] == [(1,), (4, 6)]
     del job.output
     assert k.scale(ONE, job).shape == (4, 6)
+    assert len(fake_device.take_launches()) == 3
     beside = k.copy_each(ONE, [CuPyArray(device=(2, 1))], cubind.output(1, "u8"))
     assert (beside.device[1], launched().device) == (1, 1)
     with pytest.raises(cubind.ArgumentError, match="'output' is float.*dtype is int32"):

@@ -77,8 +77,8 @@ def takes_accessors(x):
 
 
 def names_outputs_out_of_order(x):
-    target, source = k.scale(cover(x), k.Scaling(output=cubind.output(x), input=cubind.output(x, fill=x), len=x.numel()))
-    return target, source
+    job = k.Scaling(output=cubind.output(x), input=cubind.output(x, fill=x), len=x.numel())
+    return k.scale(cover(x), job)
 
 
 def writes_a_complex_tensor(x):
