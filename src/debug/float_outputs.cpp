@@ -21,7 +21,7 @@ std::optional<DType> stored_floats(const bindings::ParameterFacts& facts) {
 }
 
 /// Where a launch may write through a raw pointer: its reaches, or else the rest of the allocation up to the next
-/// argument that is written.
+/// pointer that may be written through, in an argument or in a struct.
 ByteSpan written_through_raw(const Call& call, std::size_t parameter, std::size_t field, std::uintptr_t pointer) {
     const auto [start, bytes] = allocation_around(pointer);
     const KernelNotes& notes = *KernelNotes::of(call.kernel);
@@ -33,8 +33,15 @@ ByteSpan written_through_raw(const Call& call, std::size_t parameter, std::size_
     });
     if (reached.empty()) {
         reached = {pointer, UINTPTR_MAX};
-        for (const Argument& other : call.arguments) {
-            reached.end = other.writes && other.start > pointer ? std::min(reached.end, other.start) : reached.end;
+        const auto end_at = [&](std::uintptr_t other) {
+            reached.end = other > pointer ? std::min(reached.end, other) : reached.end;
+        };
+        for (std::size_t i = 0; i < notes.parameters.size(); ++i) {
+            const Argument& other = call.arguments[i];
+            end_at(other.writes ? other.start : 0);
+            for (const FieldInfo& each : notes.parameters[i].fields) {
+                end_at(each.element_size != 0 && !each.is_const ? word_at(other, each.offset) : 0);
+            }
         }
     }
     return reached.shared_with({start, start + bytes});

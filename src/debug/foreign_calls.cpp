@@ -77,7 +77,7 @@ private:
             return each.bytes.empty() || residence_of(each.bytes.first) == Residence::Pageable;
         });
         const auto footprint = std::make_shared<const Footprint>(std::move(action), std::move(touches));
-        report(race_watch().streams.add(stream, {&footprint, 1}, false));
+        report(race_watch().streams.add(stream, {&footprint, 1}));
     }
 
     const CallbackData& data_;
@@ -102,8 +102,8 @@ void forget_in_graphs(const ForeignCall& call) {
 }
 
 void launch_graph(const ForeignCall& call) {
-    if (const auto work = graphs().work_of(call.word<CUgraphExec>(0))) {
-        call.report(streams().add(call.stream(1), *work, true));
+    if (const auto exec = graphs().find(call.word<CUgraphExec>(0))) {
+        call.report(streams().add(call.stream(1), exec->work, &exec->last_launch));
     } else {
         streams().finish_all();
     }

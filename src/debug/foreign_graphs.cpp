@@ -18,11 +18,12 @@ std::optional<Error> ForeignGraphs::instantiate(CUgraphExec exec, CUgraph graph)
     }
     std::optional<Error> race = footprints.find_race();
     const Footprints all = footprints.all();
-    execs_[exec] = footprints.has_unseen_order() ? nullptr : std::make_shared<const List>(all.begin(), all.end());
+    execs_[exec] =
+        footprints.has_unseen_order() ? nullptr : std::make_shared<Executable>(Executable{{all.begin(), all.end()}});
     return race;
 }
 
-std::shared_ptr<const ForeignGraphs::List> ForeignGraphs::work_of(CUgraphExec exec) {
+std::shared_ptr<ForeignGraphs::Executable> ForeignGraphs::find(CUgraphExec exec) {
     const std::lock_guard lock(mutex_);
     const auto known = execs_.find(exec);
     return known != execs_.end() ? known->second : nullptr;

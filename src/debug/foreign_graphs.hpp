@@ -8,7 +8,11 @@ namespace cubind::detail {
 /// tells of those steps. Any thread may call it.
 class ForeignGraphs {
 public:
-    using List = std::vector<std::shared_ptr<const Footprint>>;
+    struct Executable {
+        std::vector<std::shared_ptr<const Footprint>> work;
+        /// `StreamHistory` guards it.
+        Moment last_launch{};
+    };
 
     /// For work that has become a node, or that ends at one.
     void add(CUgraphNode node, const std::shared_ptr<const Footprint>& work);
@@ -16,7 +20,7 @@ public:
     /// Returns the error for a race between two of the graph's nodes, if there is one.
     [[nodiscard]] std::optional<Error> instantiate(CUgraphExec exec, CUgraph graph);
     /// Null if it is not known, or if it has nodes that order other work.
-    [[nodiscard]] std::shared_ptr<const List> work_of(CUgraphExec exec);
+    [[nodiscard]] std::shared_ptr<Executable> find(CUgraphExec exec);
 
     /// For what is about to be destroyed or given other work.
     void forget(CUgraph graph);
@@ -26,7 +30,7 @@ public:
 private:
     std::mutex mutex_;
     std::multimap<CUgraphNode, std::shared_ptr<const Footprint>> nodes_;
-    std::map<CUgraphExec, std::shared_ptr<const List>> execs_;
+    std::map<CUgraphExec, std::shared_ptr<Executable>> execs_;
 };
 
 } // namespace cubind::detail

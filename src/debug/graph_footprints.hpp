@@ -41,6 +41,9 @@ public:
     /// Whether it has nodes of other code that wait for work outside it, or let such work go on.
     [[nodiscard]] bool has_unseen_order() const noexcept;
 
+    /// `StreamHistory` guards it.
+    Moment last_launch;
+
 private:
     using List = std::vector<std::shared_ptr<const Footprint>>;
 

@@ -16,9 +16,10 @@ public:
         : scanner_(outputs.scanner), scans_(outputs.scans_of(work, bytes_)) {}
     explicit Scans(Device& device) : scanner_(Scanner::of(device)) {}
 
-    /// With no line, the marks are the work's own. Those of a line have room for two kernels.
+    /// With no line, the marks are the work's own. Those of a series have room for two kernels.
     ScanMarks& take_marks(Device& device, const std::optional<Scanner::Line>& line, CUgraph foreign_graph = nullptr) {
-        marks_ = line ? scanner_->marks_for(*line, 2 * bytes_, foreign_graph)
+        const std::size_t kernels = line && line->kind == Scanner::Line::Kind::Series ? 2 : 1;
+        marks_ = line ? scanner_->marks_for(*line, kernels * bytes_, foreign_graph)
                       : make_ref<ScanMarks>(device, std::max<std::size_t>(bytes_, 1));
         move_marks(marks_->address);
         return *marks_;

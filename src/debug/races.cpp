@@ -48,8 +48,13 @@ class RaceFinder final : public Observer {
         if (has_unseen_order) {
             watch.streams.finish_all();
         }
-        if (const std::optional<Error> race = watch.streams.add(work.stream, footprints, work.piece == nullptr)) {
+        Moment* last_launch = work.graph != nullptr ? &work.graph->last_launch : nullptr;
+        if (const std::optional<Error> race = watch.streams.add(work.stream, footprints, last_launch)) {
             report_if_sure(*race);
+        }
+        // A host function can tell any thread that the work before it is done, even before the call below returns.
+        if (has_unseen_order || std::ranges::any_of(footprints, [](const auto& each) { return each->calls_host; })) {
+            watch.streams.finish(work.stream);
         }
         try {
             // A library call or a user's callback makes driver calls of its own, which have to be seen.
@@ -64,10 +69,6 @@ class RaceFinder final : public Observer {
             if (footprint->event != nullptr) {
                 watch.streams.record(footprint->event, work.stream);
             }
-        }
-        // A host function can tell any thread that the work before it is done.
-        if (has_unseen_order || std::ranges::any_of(footprints, [](const auto& each) { return each->calls_host; })) {
-            watch.streams.finish(work.stream);
         }
     }
 

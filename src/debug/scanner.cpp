@@ -5,8 +5,6 @@
 #include "launch/describe.hpp"
 #include "lengths/parameter_names.hpp"
 
-#include <bit>
-
 namespace cubind::detail {
 namespace {
 
@@ -14,8 +12,9 @@ constexpr std::string_view scan_ptx =
 #include <scan_ptx.inc>
     ;
 
-/// Past this many, each line starts afresh. Graphs hold their own marks.
+/// Nothing tells when a line has ended. So past either of these, each line starts afresh. Graphs hold their own marks.
 constexpr std::size_t most_lines = 64;
+constexpr std::size_t most_bytes = std::size_t{1} << 30U;
 
 Ref<ModuleState> load_scan_kernel(Device& device) {
     static_assert(sizeof(ScanRange) == 64 && sizeof(Scan) == 264 && scan_threads == 256, "scan.ptx spells these out");
@@ -85,18 +84,23 @@ std::uint64_t Scanner::number_of(Label label) {
 }
 
 Ref<ScanMarks> Scanner::marks_for(const Line& line, std::size_t bytes, CUgraph foreign_graph) {
-    constexpr std::size_t smallest = std::size_t{1} << 16U;
+    constexpr std::size_t step = std::size_t{1} << 16U;
     // These are destroyed after the lock is released, since that waits for the device.
     std::map<Line, Ref<ScanMarks>> dropped;
     std::vector<Ref<ScanMarks>> replaced;
     const std::lock_guard lock(mutex_);
-    if (const auto known = marks_.find(line); known != marks_.end() && known->second->bytes >= bytes) {
+    const auto known = marks_.find(line);
+    if (known != marks_.end() && known->second->bytes >= bytes) {
         return known->second;
     }
-    if (marks_.size() == most_lines) {
+    // A line that keeps growing does so in few steps.
+    const std::size_t wanted = known != marks_.end() ? std::max(bytes, known->second->bytes / 4 * 5) : bytes;
+    std::size_t held = 0;
+    std::ranges::for_each(marks_, [&](const auto& each) { held += each.second->bytes; });
+    if (marks_.size() == most_lines || held > most_bytes) {
         dropped.swap(marks_);
     }
-    const auto made = make_ref<ScanMarks>(device, std::bit_ceil(std::max(bytes, smallest)));
+    const auto made = make_ref<ScanMarks>(device, (wanted / step + 1) * step);
     if (foreign_graph != nullptr) {
         std::ranges::for_each(in_foreign_graphs_, [&](const auto& each) { replaced.push_back(each.second); });
         std::erase_if(in_foreign_graphs_, [](const auto& each) { return each.first.expired(); });

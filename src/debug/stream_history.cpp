@@ -89,22 +89,28 @@ std::string StreamHistory::name_of(LaneId lane) const {
     return concat("stream ", lane);
 }
 
-std::optional<Error> StreamHistory::add(CUstream stream, Footprints work, bool is_graph) {
+std::optional<Error> StreamHistory::add(CUstream stream, Footprints work, Moment* last_launch) {
     const std::lock_guard lock(mutex_);
     const std::optional<LaneId> lane = enter(stream);
     if (!lane) {
         return std::nullopt;
     }
+    if (last_launch != nullptr) {
+        history_.follow(*lane, *last_launch);
+    }
     const std::optional<Race> race = work.empty() ? std::nullopt : history_.find_race(*lane, work);
     if (!work.empty() && (!race || is_observed(Watch::Continue))) {
         history_.add(*lane, work);
+    }
+    if (last_launch != nullptr) {
+        *last_launch = history_.now(*lane);
     }
     if (!race) {
         return std::nullopt;
     }
     const std::string earlier = name_of(race->earlier_lane);
     const std::string later = name_of(*lane);
-    return race->error("on " + earlier, concat(is_graph ? "in a graph on " : "on ", later),
+    return race->error("on " + earlier, concat(last_launch != nullptr ? "in a graph on " : "on ", later),
                        concat("Nothing orders the two: make ", later, " wait for an event that is recorded on ",
                               earlier, " after the first"));
 }

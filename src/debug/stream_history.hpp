@@ -13,11 +13,12 @@ public:
     void clear();
 
     /// Adds the work, unless it races. Under `CUBIND_DEBUG=continue` it adds that too.
-    [[nodiscard]] std::optional<Error> add(CUstream stream, Footprints work, bool is_graph);
+    /// `last_launch` is for an executable graph, whose launches the driver runs one after another on any streams.
+    [[nodiscard]] std::optional<Error> add(CUstream stream, Footprints work, Moment* last_launch = nullptr);
     /// For work that was added, and that the driver then refused.
     void withdraw(CUstream stream, Footprints work);
     /// For work whose memory is not known. It still orders a blocking stream with the default one.
-    void add_unknown_work(CUstream stream) { static_cast<void>(add(stream, {}, false)); }
+    void add_unknown_work(CUstream stream) { static_cast<void>(add(stream, {})); }
 
     void record(CUevent event, CUstream stream);
     void wait(CUstream stream, CUevent event);

@@ -1,5 +1,6 @@
 #include "graph/retirement.hpp"
 
+#include "core/race_hints.hpp"
 #include "work/native_stream.hpp"
 
 namespace cubind::detail {
@@ -20,7 +21,7 @@ void Retirement::collect() {
     }
     while (!guarded_.empty() || !fresh_.empty()) {
         if (!guarded_.empty()) {
-            if (!guard_->is_done()) {
+            if (const IncidentalWaits incidental; !guard_->is_done()) {
                 return;
             }
             guarded_.clear();

@@ -1,5 +1,6 @@
 #include "replay/patch_choice.hpp"
 
+#include "core/race_hints.hpp"
 #include "launch/built_in.hpp"
 
 #include <algorithm>
@@ -36,6 +37,7 @@ void Backlog::after_launch(Device& device, CUstream stream) {
 
 void Backlog::before_launch() {
     if (std::exchange(is_recorded_, false)) {
+        const IncidentalWaits incidental;
         is_behind_ = !end_of_run_->is_done();
     }
 }

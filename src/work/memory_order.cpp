@@ -9,9 +9,11 @@ namespace {
 class Follower {
 public:
     Follower(Device& device, CUstream stream) noexcept
-        : device_(device), stream_(stream), own_(device.pending.timeline_of(stream)) {
-        rely_on_incidental_waits();
-    }
+        : device_(device), stream_(stream), own_(device.pending.timeline_of(stream)) {}
+    Follower(const Follower&) = delete;
+    Follower& operator=(const Follower&) = delete;
+    /// Only now, since another thread may have found some work done meanwhile, which was then not waited for.
+    ~Follower() { rely_on_incidental_waits(); }
 
     /// Whether one of the device's timelines, from this index on, has work that the stream does not follow yet.
     [[nodiscard]] bool is_behind(std::uint8_t first) const noexcept {
@@ -203,11 +205,13 @@ void wait_until_unused(Allocation& memory) noexcept {
             wait(*user->device, &user->uses);
         }
     }
+    rely_on_incidental_waits();
 }
 
 void wait_until_unused(Device& device, const Object& resource) noexcept {
     device.pending.wait();
     device.pending.wait_for_foreign(resource.last_foreign_use);
+    rely_on_incidental_waits();
 }
 
 void forget_addresses(const Allocation& memory) noexcept {
@@ -219,7 +223,6 @@ void forget_addresses(const Allocation& memory) noexcept {
 }
 
 void wait_until_idle(Device& device) noexcept {
-    rely_on_incidental_waits();
     const auto has_work = [](const Timeline& timeline) { return timeline.last_work > timeline.finished; };
     if (std::ranges::any_of(device.pending.timelines(), has_work)) {
         if (const ContextGuard guard{device, std::nothrow}) {
@@ -227,6 +230,7 @@ void wait_until_idle(Device& device) noexcept {
             device.pending.wait_for_foreign(device.pending.timeline(foreign_timeline).last_work);
         }
     }
+    rely_on_incidental_waits();
 }
 
 } // namespace cubind::detail

@@ -2,6 +2,7 @@
 
 #include "work/inside_callback.hpp"
 #include "work/native_stream.hpp"
+#include "work/observed.hpp"
 
 namespace cubind::detail {
 namespace {
@@ -22,7 +23,9 @@ Tracker::Read& Tracker::read_on(Device& device, CUstream stream) {
     unsigned long long id = 0;
     check(driver().stream_get_id(stream, &id), "identify a stream");
     auto found = std::find_if(reads_.begin(), reads_.end(), [&](const Read& read) { return read.stream_id == id; });
-    if (found == reads_.end()) {
+    // Reusing an event counts as waiting for its read, which would hide races on other memory.
+    constexpr std::size_t reads_kept_for_races = 64;
+    if (found == reads_.end() && (!is_observed(Watch::Races) || reads_.size() >= reads_kept_for_races)) {
         found = std::find_if(reads_.begin(), reads_.end(), [](const Read& read) { return read.event->is_done(); });
     }
     if (found == reads_.end()) {

@@ -120,6 +120,15 @@ TEST_CASE_METHOD(Scanned, "NaNs are found behind untyped pointers, in structs an
     CHECK_CONTAINS(finding(), "at b[0]");
 }
 
+TEST_CASE_METHOD(Scanned, "a raw pointer is scanned only up to the next output in its allocation") {
+    const auto index = Buffer::from(context, {99});
+    const writers::Arena arena{floats.data(), reinterpret_cast<int*>(floats.data() + 100)};
+    w.scatter(stream, {1, 1}, arena, index, 1);
+    CHECK(finding().empty());
+    w.scatter(stream, {1, 1}, arena, index, NAN);
+    CHECK_CONTAINS(finding(), "at arena.values[99]");
+}
+
 TEST_CASE_METHOD(Scanned, "a graph's nodes are scanned as the executable has them now") {
     Graph graph = context.create_graph();
     const GraphNode node = put({graph, {}}, more, 1, float_nan);

@@ -224,7 +224,33 @@ TEST_CASE_METHOD(Racing, "the nodes of a graph race as the executable has them n
     write({exec, writer}, buffer, 46);
     read(other, flag);
     exec.launch(stream);
-    CHECK_ERROR(exec.launch(other), Race, "value = 46) in a graph on stream");
+    CHECK_ERROR(write(other, buffer), Race, "value = 46) on stream");
+}
+
+TEST_CASE_METHOD(Racing, "launches of one executable are in order on any streams, and those of two are not") {
+    Graph graph = context.create_graph();
+    write({graph, {}}, buffer, 41);
+    const GraphExec exec = graph.instantiate();
+    const GraphExec twin = graph.instantiate();
+    exec.launch(stream);
+    exec.launch(other);
+    exec.launch(stream);
+    CHECK_ERROR(twin.launch(other), Race, "value = 41) in a graph on stream");
+}
+
+TEST_CASE_METHOD(RacingOnFake, "cubind's own asking whether work is done hides no race", only_standin) {
+    Replay replay(stream);
+    for (int round = 0; round < 40; ++round) {
+        Buffer& target = round == 0 ? buffer : (round % 2 == 0 ? second : flag);
+        replay.run([&](CaptureScope& scope) { write(scope, target, 100 + round); });
+    }
+    CHECK_ERROR(read(other, buffer), Race, "value = 100");
+
+    auto tracked = TrackedMemory<int>::zeroes(context, 4);
+    write(stream, buffer, 41);
+    read(stream, tracked);
+    read(other, tracked);
+    CHECK_ERROR(read(other, buffer), Race, "value = 41");
 }
 
 TEST_CASE_METHOD(Racing, "a forked capture races with its conditions and its foreign work") {

@@ -27,6 +27,17 @@ extern "C" __global__ void put_in_fields(Outputs outputs, size_t index, float va
     outputs.more[index] = __ushort_as_half(more);
 }
 
+struct Arena {
+    float* values;
+    int* slots;
+};
+
+/// As a float, -1 would be a NaN.
+extern "C" __global__ void scatter(Arena arena, const int* index, float value) {
+    arena.values[*index] = value;
+    *arena.slots = -1;
+}
+
 /// Sets the last `count` of five elements, each in its own buffer.
 extern "C" __global__ void put_in_five(float* a, float* b, float* c, float* d, float* e, int count, float value) {
     float* const all[] = {e, d, c, b, a};

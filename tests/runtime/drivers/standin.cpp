@@ -37,6 +37,10 @@ void run_writer(const Work& launch) {
         const auto words = launch.argument<std::array<float*, 3>>(0);
         words[0][launch.argument<std::size_t>(1)] = launch.argument<float>(2);
         reinterpret_cast<std::uint16_t*>(words[2])[launch.argument<std::size_t>(1)] = launch.argument<std::uint16_t>(3);
+    } else if (launch.kernel == "scatter") {
+        const auto [values, slots] = launch.argument<std::array<void*, 2>>(0);
+        static_cast<float*>(values)[element<int>(launch, 1)] = launch.argument<float>(2);
+        *static_cast<int*>(slots) = -1;
     } else if (launch.kernel == "put_in_five") {
         for (std::size_t i = 0; static_cast<int>(i) < launch.argument<int>(5); ++i) {
             element<float>(launch, 4 - i) = launch.argument<float>(6);
