@@ -99,6 +99,15 @@ unsigned node_types(CUgraph graph) {
     return types;
 }
 
+int allocations_left(CUgraph graph) {
+    int left = 0;
+    for (CUgraphNode node : nodes_of(graph)) {
+        const CUgraphNodeType type = type_of(node);
+        left += (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC ? 1 : 0) - (type == CU_GRAPH_NODE_TYPE_MEM_FREE ? 1 : 0);
+    }
+    return left;
+}
+
 std::vector<unsigned> copy_routes(CUgraph graph) {
     std::vector<CUgraphNode> nodes = nodes_of(graph);
     std::map<CUgraphNode, std::vector<unsigned>> found;

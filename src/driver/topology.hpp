@@ -36,6 +36,9 @@ constexpr unsigned memory_node_types = type_bit(CU_GRAPH_NODE_TYPE_MEM_ALLOC) | 
     return (node_types(graph) & memory_node_types) != 0;
 }
 
+/// How many more allocations than frees it has.
+[[nodiscard]] int allocations_left(CUgraph graph);
+
 /// The `copy_route` of every memcpy node, those of child graphs too, in the order in which the driver pairs the nodes
 /// of two graphs. The driver accepts an update that changes a route, and then faults when the graph runs.
 [[nodiscard]] std::vector<unsigned> copy_routes(CUgraph graph);

@@ -65,12 +65,7 @@ bool CapturedForeign::can_be_child() const noexcept {
 }
 
 bool CapturedForeign::frees_its_memory() const {
-    int held = 0;
-    for (CUgraphNode node : nodes_of(graph->native->handle)) {
-        const CUgraphNodeType type = type_of(node);
-        held += (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC ? 1 : 0) - (type == CU_GRAPH_NODE_TYPE_MEM_FREE ? 1 : 0);
-    }
-    return held == 0;
+    return allocations_left(graph->native->handle) == 0;
 }
 
 bool CapturedForeign::can_be_in_body() const noexcept {

@@ -26,11 +26,6 @@ GraphNode detail::submit_foreign(const Queue& queue, const ForeignOptions& optio
 
     const StreamRef& given = Access::stream(queue);
     ContextState* context = context_of(queue);
-    if (context == nullptr && ranges.empty()) {
-        // Neither the stream nor any memory is cubind's, so there is nothing to order.
-        queue_work(given);
-        return {};
-    }
     for (const Argument& range : ranges) {
         context = context == nullptr && range.owner != nullptr ? range.owner->context.get() : context;
     }

@@ -22,6 +22,14 @@ void ForeignCache::begin_run() {
         const std::uint64_t old = std::min(clock_ - kept_keys, run_start_);
         std::erase_if(known_, [&](const auto& each) { return each.second.last_use <= old; });
     }
+    // A step that makes a new buffer for its foreign work has a new key each time, and would leak that buffer.
+    constexpr std::uint64_t runs_for_holders = 4;
+    ++run_;
+    if (std::exchange(has_new_holder_, false)) {
+        std::erase_if(known_, [&](const auto& each) {
+            return each.second.last_run_as_holder != 0 && each.second.last_run_as_holder + runs_for_holders < run_;
+        });
+    }
     run_start_ = clock_;
 }
 
@@ -46,10 +54,14 @@ const CapturedForeign& ForeignCache::capture_of(const Work& work, const StreamRe
                                                 bool is_in_body, bool may_run_apart) {
     using Key = ForeignOperation::Key;
     const auto& operation = static_cast<const ForeignOperation&>(work.operation);
+    const auto capture = [&] {
+        ++captures;
+        return capture_foreign(work, stream, series);
+    };
     auto found = find(operation, series);
     const bool is_new = found == known_.end();
     if (is_new) {
-        found = known_.emplace(key_, Known{capture_foreign(work, stream, series)}).first;
+        found = known_.emplace(key_, Known{capture()}).first;
         if (operation.key_kind != Key::CallSite) {
             ++new_keys;
             with_new_key = found->second.captured.graph->action;
@@ -65,10 +77,14 @@ const CapturedForeign& ForeignCache::capture_of(const Work& work, const StreamRe
         is_new || (!is_in_body && !was_in_body && !known.captured.can_be_child() && !known.captured.exec);
     if (!is_current && operation.key_kind == Key::CallSite && !known.captured.exec) {
         known.content.reset();
-        known.captured = capture_foreign(work, stream, series);
+        known.captured = capture();
     } else if (!is_current && operation.key_kind != Key::Complete &&
                (operation.key_kind == Key::CallSite || known.is_doubted || is_checking_run(known.runs))) {
-        compare(known, capture_foreign(work, stream, series), operation.key_kind == Key::Claimed);
+        compare(known, capture(), operation.key_kind == Key::Claimed);
+    }
+    if (operation.key_kind != Key::Complete && !known.captured.graph->kept.memory().empty()) {
+        known.last_run_as_holder = run_;
+        has_new_holder_ = has_new_holder_ || is_new;
     }
     if (may_run_apart && !known.captured.can_be_child() && !known.captured.exec) {
         const ContextGuard guard(work.device);

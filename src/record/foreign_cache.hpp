@@ -10,7 +10,7 @@ namespace cubind::detail {
 /// The captures of a recorder's foreign work, by their keys.
 class ForeignCache {
 public:
-    /// Forgets old keys, if there are many.
+    /// Forgets old keys, if there are many or if they keep buffers alive.
     void begin_run();
 
     /// The graph of a `ForeignOperation`'s work, which is captured on `stream` if need be. It is valid until the next
@@ -19,6 +19,8 @@ public:
     [[nodiscard]] const CapturedForeign& capture_of(const Work& work, const StreamRef& stream, std::uint64_t series,
                                                     bool is_in_body, bool may_run_apart);
 
+    /// How often it has called some work to capture it.
+    std::uint64_t captures = 0;
     /// How often a key was new.
     std::uint64_t new_keys = 0;
     /// The action of the last work whose key was new, and of the last whose key could be neither confirmed nor proved
@@ -36,6 +38,8 @@ private:
         std::uint64_t repeats = 0;
         /// How many runs have used it.
         std::uint64_t runs = 0;
+        /// For the user's work whose capture keeps buffers alive: the last run that used it. Otherwise 0.
+        std::uint64_t last_run_as_holder = 0;
         /// Once two captures may have differed, the key is never relied on again.
         bool is_doubted = false;
         /// A capture that a condition's body refused was never run, and a later run must not take it for its own.
@@ -54,6 +58,8 @@ private:
     /// Counts the uses of `known_`.
     std::uint64_t clock_ = 0;
     std::uint64_t run_start_ = 0;
+    std::uint64_t run_ = 0;
+    bool has_new_holder_ = false;
 };
 
 } // namespace cubind::detail

@@ -30,7 +30,7 @@ public:
         : result_(result), nodes_(result.nodes_), graph_(graph), log_(log), edges_(edges.list), is_awaited_(log.size()),
           may_start_early_(log.size()) {
         if (overlap != Overlap::Off) {
-            find_early_starts(log, may_start_early_);
+            find_early_starts(log, false, may_start_early_);
         }
         for (const WorkLog::Body& body : log.bodies()) {
             bodies_.emplace(body.first, body);

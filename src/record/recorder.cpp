@@ -1,5 +1,6 @@
 #include "record/recorder.hpp"
 
+#include "driver/topology.hpp"
 #include "graph/apart_graph.hpp"
 #include "launch/built_in.hpp"
 #include "launch/launch.hpp"
@@ -17,6 +18,18 @@ namespace {
 [[noreturn, gnu::noinline]] void refuse_device_launches(const Kernel& kernel) {
     fail(ErrorCode::Unsupported, "cannot launch ", kernel.label(), " inside repeat_while or when: it launches ",
          "kernels from the device, which CUDA does not allow in a condition's body");
+}
+
+/// For foreign work whose first capture will never run. Memory that it allocated there and kept does not exist.
+void take_again(Capture& whole, const Work& work, const CapturedForeign& first) {
+    const ContextGuard guard(work.device);
+    const auto left_in_whole = [&] { return allocations_left(capture_info(Access::native(whole.stream())).graph); };
+    const int expected = left_in_whole() + allocations_left(first.graph->native->handle);
+    whole.take(work);
+    if (left_in_whole() < expected) {
+        fail(ErrorCode::CaptureViolation, "cannot ", work.action(), ": it kept memory that it allocated in a capture ",
+             "which does not run, as a workspace that is made on first use is. Allocate that before the Replay's run");
+    }
 }
 
 } // namespace
@@ -187,6 +200,7 @@ void Recorder::take_foreign_work(const Work& work) {
                                         ? lanes_.take(is_library_call)
                                         : ScratchLanes::Lane{series_};
     const CapturedForeign* captured = nullptr;
+    const std::uint64_t earlier_captures = foreign.captures;
     state_ = State::InForeignWork;
     try {
         captured = &foreign.capture_of(work, spare_stream(), lane.series, depth_ != 0, depth_ == 0 && !is_observed());
@@ -204,10 +218,14 @@ void Recorder::take_foreign_work(const Work& work) {
         log_apart(*captured);
         work.keep_in(kept);
     } else {
-        recapture(concat("the call to ", work.action(),
-                         is_observed() ? " allocates or has a condition, and is being debugged"
-                                       : " does not free just what it allocates"))
-            .take(work);
+        Capture& whole = recapture(concat("the call to ", work.action(),
+                                          is_observed() ? " allocates or has a condition, and is being debugged"
+                                                        : " does not free just what it allocates"));
+        if (foreign.captures != earlier_captures) {
+            take_again(whole, work, *captured);
+        } else {
+            whole.take(work);
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 #include "replay/direct_runs.hpp"
 
+#include "core/race_hints.hpp"
 #include "record/overlap.hpp"
 
 namespace cubind::detail {
@@ -57,6 +58,7 @@ bool DirectRuns::begin_run() {
         return false;
     }
     if (runs_left_ != 0) {
+        const IncidentalWaits incidental;
         was_idle_ = driver().stream_query(native_).ok();
         return true;
     }
@@ -125,7 +127,7 @@ void DirectRuns::check_launches(WorkLog& log) {
 }
 
 void DirectRuns::queue_pieces(WorkLog& log) {
-    find_early_starts(log, may_start_early_);
+    find_early_starts(log, true, may_start_early_);
     bool follows_overlapping = false;
     for (std::size_t i = 0; i < log.size(); ++i) {
         const Work logged = log.work(i);

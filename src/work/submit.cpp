@@ -27,7 +27,18 @@ void run_in_order(const StreamRef& given, const Work& work) {
     }
     std::vector<Use> tracked;
     std::copy_if(work.arguments.begin(), work.arguments.end(), std::back_inserter(tracked), is_tracked);
-    const auto run = [&](CUstream on) { work.operation.run_on(on, work); };
+    std::exception_ptr failure;
+    const auto run = [&](CUstream on) {
+        try {
+            work.operation.run_on(on, work);
+        } catch (...) {
+            // Foreign code may have queued some of its work by then, so its memory is noted all the same.
+            if (!work.is(Operation::Kind::Foreign)) {
+                throw;
+            }
+            failure = std::current_exception();
+        }
+    };
     in_tracked_order(stream, tracked, [&] {
         if (is_observed()) [[unlikely]] {
             const Work* launch =
@@ -39,6 +50,9 @@ void run_in_order(const StreamRef& given, const Work& work) {
         }
     });
     note_queued(stream, work);
+    if (failure) {
+        std::rethrow_exception(failure);
+    }
 }
 
 bool is_recorded(const Queue& queue, const Device& device) {

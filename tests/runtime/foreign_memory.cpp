@@ -107,6 +107,19 @@ TEST_CASE_METHOD(Allocating, "a run keeps its buffers though nothing follows its
     CHECK(driver::count("cuMemFree") == frees);
 }
 
+TEST_CASE_METHOD(Allocating, "foreign work that allocates only on its first use is refused") {
+    replay = Replay(stream);
+    CUdeviceptr workspace = 0;
+    const auto lazy = [&](StreamRef side) {
+        if (workspace == 0) {
+            REQUIRE(DRIVER(cuMemAllocAsync, 11020)(&workspace, sizeof(int), side.native_handle()) == CUDA_SUCCESS);
+        }
+        k.mark(side, config, 1);
+    };
+    CHECK_ERROR(replay.run([&](CaptureScope& scope) { foreign(scope, lazy); }), CaptureViolation, "on first use");
+    CHECK(marks().empty());
+}
+
 TEST_CASE_METHOD(Allocating, "foreign work that allocates cannot be one node") {
     Graph graph = context.create_graph();
     CHECK_ERROR(foreign({graph, {}}, [&](StreamRef side) { relay(side, 0); }), Unsupported, "allocates", "Replay");

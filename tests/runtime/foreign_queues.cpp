@@ -41,6 +41,38 @@ TEST_CASE_METHOD(OneDevice, "a call with no stream comes after foreign work on i
     CHECK(last_work().follows(written));
 }
 
+TEST_CASE_METHOD(OneDevice, "foreign work with no stream and no ranges comes after all work") {
+    k.step(stream, config, nullptr, buffer, 1);
+    const Work written = last_work();
+    foreign(nullptr, [&](StreamRef side) {
+        DRIVER(cuMemsetD8Async, 3020)(reinterpret_cast<CUdeviceptr>(buffer.data()), 1, 4, side.native_handle());
+    });
+    CHECK(last_work().follows(written));
+}
+
+TEST_CASE_METHOD(OneDevice, "what foreign work queued before it threw is still waited for") {
+    const auto half_done = [&](StreamRef side) {
+        DRIVER(cuMemsetD8Async, 3020)(reinterpret_cast<CUdeviceptr>(buffer.data()), 1, 4, side.native_handle());
+        throw std::range_error("the next call failed");
+    };
+    CHECK_THROWS_AS(foreign(stream, {.writes = {buffer}}, half_done), std::range_error);
+    const Work written = last_work();
+    static_cast<void>(buffer.to_vector());
+    CHECK(last_work().follows(written));
+}
+
+TEST_CASE_METHOD(OneDevice, "the keys of foreign work keep few dropped buffers alive") {
+    Replay replay(stream);
+    for (int step = 0; step < 30; ++step) {
+        Buffer temporary = make_buffer();
+        replay.run([&](CaptureScope& scope) {
+            foreign(scope, {.key = 0, .writes = {temporary}}, [&](StreamRef side) { fill_zero(temporary, side); });
+        });
+        stream.synchronize();
+    }
+    CHECK(driver::alive("memory") < 12);
+}
+
 TEST_CASE_METHOD(OneDevice, "declared tracked memory is ordered, and cubind's own calls may use it in the callback") {
     auto tracked = TrackedMemory<int>::zeroes(context, 1);
     const Stream other = context.create_stream();

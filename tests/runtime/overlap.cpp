@@ -153,6 +153,15 @@ TEST_CASE_METHOD(Reshaping, "awaited runs whose launches all change their geomet
         CHECK_ERROR(run([&](CaptureScope& scope) { k.bounded(scope, {1, 256}); }), InvalidLaunch, "256 threads");
         CHECK(driver::launches().size() == launched);
     }
+    SECTION("and keep ordinary the launches that a dependent one may count on") {
+        CHECK(dependence(first).ends_with("DD-"));
+        run([&](CaptureScope& scope) {
+            k.mark(scope, {0, 1}, 0);
+            k.late(scope, {.dependent_launch = true}, nullptr);
+        });
+        CHECK(replay.counters().direct == 2);
+        CHECK(dependence().ends_with("DD-D"));
+    }
     SECTION("and keep an upload's source") {
         run([&](CaptureScope& scope) { buffer.copy_from_host(Ints(4, 7), scope); });
         CHECK(replay.counters().direct == 2);
