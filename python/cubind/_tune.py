@@ -51,10 +51,11 @@ def tune(
 
     `launch(candidate)` is called once for each, and its launches are recorded. A search runs them many times, and then
     puts back the arrays that they wrote. Anything else that it does, such as a framework's own operator or a variable's
-    `write`, happens at once and is neither timed nor undone.
+    `write`, happens at once and is not timed. The timed runs come after all those calls.
 
     A candidate is passed over if `launch` raises an exception or launches nothing, or if its output differs from the
-    first one's. An array that each candidate makes for itself is not compared. `tolerance` is relative, its default
+    first one's. Arrays that each candidate makes for itself, as `cubind.output` does, are compared in their order
+    if candidates share no output. `tolerance` is relative, its default
     suits each dtype, and `math.inf` compares nothing. If no candidate is left, `Error` is raised with the reasons.
 
     The winner is kept on disk under the name, the candidates, the card, the code and the sizes of the work. A later

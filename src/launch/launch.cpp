@@ -61,9 +61,10 @@ void add_spans(const KernelInfo& info, std::span<const Argument> arguments, std:
 
 [[gnu::noinline]] GraphNode submit_as_work(const Queue& queue, Kernel& kernel, const LaunchConfig& config,
                                            std::span<const Argument> given, std::span<const FieldUse> fields) {
-    const bool lists_fields = kernel.info().follows_only_spans ||
-                              (is_observed() && kernel.info().may_follow_pointers) ||
-                              (!fields.empty() && Access::sink(queue) != nullptr);
+    const Sink* sink = Access::sink(queue);
+    const bool lists_fields =
+        kernel.info().follows_only_spans || (!fields.empty() && sink != nullptr) ||
+        (kernel.info().may_follow_pointers && (is_observed() || (sink != nullptr && sink->reads_fields())));
     const bool waits = kernel.facts().waits;
     const bool fits = kernel.checked == nullptr && !lists_fields && (waits || !config.dependent_launch) &&
                       kernel.has_directions_of(given);

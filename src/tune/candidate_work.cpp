@@ -10,8 +10,8 @@
 namespace cubind::detail {
 namespace {
 
-/// The bytes of each buffer, and the grid. An integer may be a length too, but also a seed or a step's number, so only
-/// its count of binary digits is taken.
+/// The bytes of each buffer, in a struct too, and the grid. An integer may be a length too, but also a seed or a step's
+/// number, so only its count of binary digits is taken.
 std::string sizes_of(const Work& work) {
     std::string sizes = concat(work.config.grid.x, " ", work.config.grid.y, " ", work.config.grid.z);
     const std::span<const ParameterInfo> parameters = work.is(Operation::Kind::Kernel)
@@ -29,6 +29,9 @@ std::string sizes_of(const Work& work) {
             std::memcpy(&value, argument.address, argument.size);
             sizes += concat(" 2^", std::bit_width(value));
         }
+    }
+    for (const FieldUse& field : work.fields) {
+        sizes += concat(" ", field.use.extent);
     }
     return sizes;
 }

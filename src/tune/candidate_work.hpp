@@ -21,6 +21,7 @@ public:
 
     GraphNode take(const Work& work, const Queue& queue) override;
     [[nodiscard]] ContextState& context() const noexcept override { return Access::state(context_); }
+    [[nodiscard]] bool reads_fields() const noexcept override { return true; }
 
     [[nodiscard]] bool is_empty() const noexcept { return launched_.empty(); }
     /// An executable that does the work so many times in a row.

@@ -164,6 +164,8 @@ private:
 
     void search() {
         for (std::size_t place = 0; place < report_.rows.size(); ++place) {
+            // Before the callback, which may itself set some of that memory.
+            before_.restore();
             try_candidate(place, [&](const CandidateWork& work) { warm_up(place, work); });
             // A kernel that faults ends the context, and so the search.
             stream_.synchronize();
@@ -195,7 +197,6 @@ private:
 
     void warm_up(std::size_t place, const CandidateWork& work) {
         const GraphExec once = work.repeated(1);
-        before_.restore();
         before_.save(work.written);
         once.launch(stream_);
         check_output(work);
@@ -220,7 +221,7 @@ private:
         if (runners_.empty()) {
             first_output_ = {context_, stream_};
             first_output_.save(work.written);
-        } else if (const std::string found = first_output_.difference(work.written, options_.tolerance);
+        } else if (const std::string found = first_output_.difference(work.written, before_, options_.tolerance);
                    !found.empty()) {
             fail(ErrorCode::Unsupported, "its output differs from that of ",
                  report_.rows[runners_.front().place].candidate, ": ", found);

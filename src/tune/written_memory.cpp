@@ -1,5 +1,6 @@
 #include "tune/written_memory.hpp"
 
+#include "debug/float_format.hpp"
 #include "memory/copy.hpp"
 #include "module/module_state.hpp"
 #include "tune/compare.hpp"
@@ -61,13 +62,29 @@ std::vector<Use> uses_of(const Work& work, std::size_t index, const Kernel* kern
     const std::size_t words =
         kernel != nullptr && kernel->info().may_follow_pointers ? argument.size / sizeof(void*) : 0;
     for (std::size_t i = 0; i < words; ++i) {
-        Use use{.extent = Use::unbounded, .writes = true};
-        std::memcpy(&use.start, static_cast<const char*>(argument.address) + i * sizeof(void*), sizeof(void*));
+        const Use use{.start = word_at(argument, i * sizeof(void*)), .extent = Use::unbounded, .writes = true};
         if (use.start != 0 && !known_offsets.contains(i * sizeof(void*))) {
             uses.push_back(use);
         }
     }
     return uses;
+}
+
+/// Of the elements at `start`, if the parameter or one of its fields points there.
+std::optional<DType> type_at(const ParameterInfo& parameter, const Argument& argument, std::uintptr_t start) {
+    const auto type_named = [](std::string_view name) {
+        const std::optional<DType> type = element_type(name);
+        return type ? type : floats_of(name);
+    };
+    if (argument.extent != 0) {
+        return start == argument.start ? type_named(parameter.id.name) : std::nullopt;
+    }
+    for (const FieldInfo& field : parameter.fields) {
+        if (field.element_size != 0 && word_at(argument, field.offset) == start) {
+            return type_named(field.element);
+        }
+    }
+    return std::nullopt;
 }
 
 /// They are put back but not compared, since a kernel may keep a counter or a ticket in one.
@@ -104,19 +121,17 @@ void add_written(WrittenRanges& ranges, const Work& work) {
     for (const bool writes : {false, true}) {
         for (std::size_t i = 0; i < work.arguments.size(); ++i) {
             WrittenRange range{.memory = {}, .module = Ref<Object>(work.resource)};
-            std::optional<DType> type;
             if (kernel == nullptr) {
                 range.label = concat("the memory written by '", work.action(), "'");
             } else if (i < kernel->info().parameters.size()) {
                 range.label = concat(kernel->parameter_label(i), " of ", kernel->label());
-                type = element_type(kernel->info().parameters[i].id.name);
             } else {
                 continue; // What a checked module adds.
             }
             for (const Use& use : uses_of(work, i, kernel)) {
                 if (use.writes == writes) {
-                    const bool is_argument = work.arguments[i].extent != 0 && use.start == work.arguments[i].start;
-                    range.type = is_argument ? type : std::nullopt;
+                    range.type = kernel != nullptr ? type_at(kernel->info().parameters[i], work.arguments[i], use.start)
+                                                   : std::nullopt;
                     add_use(ranges, use, range);
                 }
             }
@@ -135,12 +150,16 @@ std::string SavedRanges::read(const WrittenRange& range) const {
     return bytes;
 }
 
+auto SavedRanges::find(const WrittenRange& range) const -> const Saved* {
+    const auto found = std::ranges::find_if(saved_, [&](const Saved& saved) {
+        return saved.range.memory.address == range.memory.address && saved.range.memory.count == range.memory.count;
+    });
+    return found != saved_.end() ? &*found : nullptr;
+}
+
 void SavedRanges::save(const WrittenRanges& ranges) {
     for (const WrittenRange& range : ranges) {
-        const auto is_same = [&](const Saved& saved) {
-            return saved.range.memory.address == range.memory.address && saved.range.memory.count == range.memory.count;
-        };
-        if (std::ranges::none_of(saved_, is_same)) {
+        if (find(range) == nullptr) {
             saved_.push_back({range, read(range)});
         }
     }
@@ -159,22 +178,52 @@ void SavedRanges::restore() const {
     stream_.synchronize();
 }
 
-std::string SavedRanges::difference(const WrittenRanges& written, std::optional<double> tolerance) const {
+std::string SavedRanges::difference(const WrittenRanges& written, const SavedRanges& before,
+                                    std::optional<double> tolerance) const {
     // A candidate may have buffers of its own in place of the first one's, which it then rightly leaves alone.
-    const bool has_own_output = std::ranges::any_of(written, [&](const WrittenRange& range) {
-        return range.is_output &&
-               std::ranges::none_of(saved_, [&](const Saved& saved) { return range.overlaps(saved.range.memory); });
-    });
+    std::vector<const WrittenRange*> own_outputs;
+    for (const WrittenRange& range : written) {
+        if (range.is_output &&
+            std::ranges::none_of(saved_, [&](const Saved& saved) { return range.overlaps(saved.range.memory); })) {
+            own_outputs.push_back(&range);
+        }
+    }
+    const auto is_shared = [&](const Saved& saved) {
+        return saved.range.is_output && std::ranges::any_of(written, [&](const WrittenRange& range) {
+                   return range.overlaps(saved.range.memory);
+               });
+    };
+    // If it shares no output, each of its own is held against the first one's next output of that size.
+    const bool pairs_outputs = !own_outputs.empty() && std::ranges::none_of(saved_, is_shared);
+    const bool is_all_shared = own_outputs.empty();
     for (const Saved& saved : saved_) {
-        const auto is_this = [&](const WrittenRange& range) { return range.overlaps(saved.range.memory); };
-        if (saved.range.is_output && (!has_own_output || std::ranges::any_of(written, is_this))) {
-            if (const std::string found = first_difference(saved.bytes, read(saved.range), saved.range.type, tolerance);
-                !found.empty()) {
-                return concat("in ", saved.range.label, ", ", found);
-            }
+        const auto own = std::ranges::find(own_outputs, saved.range.memory.count,
+                                           [](const WrittenRange* range) { return range->memory.count; });
+        std::string actual = saved.bytes;
+        if (saved.range.is_output && (is_all_shared || is_shared(saved))) {
+            actual = read(saved.range);
+        } else if (saved.range.is_output && pairs_outputs && own != own_outputs.end()) {
+            actual = read(**own);
+            take_unwritten(actual, before.find(**own)->bytes, saved, before.find(saved.range)->bytes);
+            own_outputs.erase(own);
+        }
+        if (const std::string found = first_difference(saved.bytes, actual, saved.range.type, tolerance);
+            !found.empty()) {
+            return concat("in ", saved.range.label, ", ", found);
         }
     }
     return {};
+}
+
+void SavedRanges::take_unwritten(std::string& actual, std::string_view actual_before, const Saved& expected,
+                                 std::string_view expected_before) {
+    const std::size_t size = expected.range.type ? size_of(*expected.range.type) : 1;
+    for (std::size_t at = 0; at < std::min(actual.size(), expected.bytes.size()); at += size) {
+        if (actual.compare(at, size, actual_before.substr(at, size)) == 0 &&
+            expected.bytes.compare(at, size, expected_before.substr(at, size)) == 0) {
+            actual.replace(at, size, expected.bytes, at, size);
+        }
+    }
 }
 
 } // namespace cubind::detail

@@ -43,8 +43,9 @@ public:
     void restore() const;
 
     /// Where the device's memory now differs from what was saved, as the end of a sentence, or nothing. `written` are
-    /// the ranges of the candidate that has just run.
-    [[nodiscard]] std::string difference(const WrittenRanges& written, std::optional<double> tolerance) const;
+    /// the ranges of the candidate that has just run. `before` has those and all of these, as they were before any run.
+    [[nodiscard]] std::string difference(const WrittenRanges& written, const SavedRanges& before,
+                                         std::optional<double> tolerance) const;
 
 private:
     struct Saved {
@@ -53,6 +54,10 @@ private:
     };
 
     [[nodiscard]] std::string read(const WrittenRange& range) const;
+    [[nodiscard]] const Saved* find(const WrittenRange& range) const;
+    /// Two new buffers start with different garbage. This makes them agree on the elements that neither run changed.
+    static void take_unwritten(std::string& actual, std::string_view actual_before, const Saved& expected,
+                               std::string_view expected_before);
 
     Context context_;
     StreamRef stream_;

@@ -14,6 +14,8 @@ public:
     [[nodiscard]] virtual CUgraph native_graph() const noexcept { return nullptr; }
     /// True if it takes one launch, and so has no place for the scans of `CUBIND_DEBUG=nan`.
     [[nodiscard]] virtual bool is_for_one_launch() const noexcept { return false; }
+    /// Whether it wants the ranges inside every launch's structs in `Work::fields`.
+    [[nodiscard]] virtual bool reads_fields() const noexcept { return false; }
     /// The work that it took last, if the next is sure to run straight after that and `replace_last` can still change
     /// it. The result is valid until its next use.
     [[nodiscard]] virtual std::optional<Work> replaceable_work() { return std::nullopt; }

@@ -227,6 +227,29 @@ TEST_CASE_METHOD(TuningOutput, "what a candidate only passes between its steps, 
     CHECK(scratch.to_vector() == std::vector<float>(2));
 }
 
+TEST_CASE_METHOD(TuningOutput, "candidates that each make their output are compared where either wrote") {
+    const auto into_own = [&](int count, const Queue& queue) {
+        auto own = DeviceMemory<float>::from(context, {0, 0, static_cast<float>(count)});
+        copy(own.slice(0, 2), std::vector{1.0F, count == 1 ? 9.0F : 2.0F}, queue);
+        k.divide(queue, {}, own.slice(0, 3).as<unsigned char>(), 2, 0);
+        launch(count, queue);
+    };
+    CHECK(tune(stream, "own", {3, 2, 1}, into_own, {.report = &report}) == 2);
+    CHECK_CONTAINS(report.rows[2].failure, "its output differs from that of 3");
+}
+
+TEST_CASE_METHOD(TuningOutput, "what a callback sets at once is not undone before its candidate runs") {
+    auto out = DeviceMemory<float>::zeroes(context, 1);
+    const auto from_own_start = [&](int count, const Queue& queue) {
+        copy(values.slice(0, 1), std::vector{static_cast<float>(count)}, stream);
+        copy(out, values.slice(0, 1), queue);
+        fill_zero(values.slice(0, 1), queue);
+        launch(count, queue);
+    };
+    CHECK(tune(stream, "starts", {2, 1}, from_own_start, {.report = &report}) == 2);
+    CHECK_CONTAINS(report.rows[1].failure, "differs");
+}
+
 TEST_CASE_METHOD(TuningOutput, "memory and textures are put back, also when a search is given up") {
     auto surface = Surface<float>::from(context, {3}, values);
     const auto overwrite = [&](int count, const Queue& queue) {

@@ -1,12 +1,15 @@
 """What Python adds to the runtime's search, whose own rules `tests/runtime` holds."""
 
+import ctypes
 import gc
 import threading
 import weakref
 
 import fake_device
+import numpy
 import pytest
 from case_generic import kernels as k
+from case_tensors import kernels as tensors
 from fakes import ONE, Array
 
 import cubind
@@ -51,6 +54,26 @@ def test_arrays_that_a_candidate_makes_last_until_the_search_ends():
     cubind.tune("scratch", "abc", launch)
     gc.collect()
     assert (alive[-1], [each() for each in made]) == ([True, True], [None] * 3)
+
+
+def test_arrays_inside_a_struct_count_by_their_dtype_and_their_size():
+    def scale(launch):
+        # Read as doubles, the two results would agree.
+        out = numpy.ctypeslib.as_array((ctypes.c_float * 24).from_address(output.address))
+        out[:] = numpy.arange(24) + 1.5
+        out[::2] *= 100 if launch["geometry"][1][0] == 5 else 1
+
+    def report_for(job):
+        reports = []
+        cubind.tune("struct", [6, 5], lambda block: tensors.scale((1, block), job), on_report=reports.append)
+        return reports[0]
+
+    fake_device.on("scale", scale)
+    output = Array("f4", 24)
+    assert "element 0 is 150, and not 1.5" in report_for(tensors.Scaling(Array("f4", 24), output, 1)).rows[1].failure
+    assert report_for(tensors.Scaling(Array("f4", 24), output, 1)).from_file
+    assert not report_for(tensors.Scaling(Array("f4", 2400), output, 1)).from_file
+    fake_device.on("scale", lambda launch: None)
 
 
 def test_an_interrupt_ends_the_search_and_later_launches_run(winners):
