@@ -64,7 +64,14 @@ def trace(kernel: Any, form: Form, leaves: Sequence[Any]) -> Sequence[Any]:
             "work only by its results"
         )
     dtypes = [[dlpack_type_of(array) for array in arrays] for arrays in (operands, results)]
-    launch = jax.ffi.ffi_call(_TARGET, results, input_output_aliases=aliases, vmap_method="sequential")
+    # XLA would otherwise merge equal launches, and lift one out of a loop, though each may change a variable.
+    launch = jax.ffi.ffi_call(
+        _TARGET,
+        results,
+        has_side_effect=rehearsal.uses_other_memory,
+        input_output_aliases=aliases,
+        vmap_method="sequential",
+    )
     outputs: Sequence[Any] = launch(*operands, plan=write_plan(kernel, rehearsal, form, slots, dtypes=dtypes))
     return outputs
 

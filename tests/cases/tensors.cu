@@ -84,4 +84,5 @@ __global__ void store_pointer(Pair pair) { *reinterpret_cast<float**>(pair.other
 
 __device__ int ticks;
 __global__ void tick() { ++ticks; }
+__global__ void take_ticket(float* out) { *out = ticks++; }
 __global__ void read_ticks(float* out) { *out = ticks; }

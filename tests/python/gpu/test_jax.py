@@ -72,6 +72,30 @@ def test_what_a_trace_cannot_hold_is_refused(function, words):
         jax.make_jaxpr(function)(X)
 
 
+def ticket():
+    return k.take_ticket((1, 1), cubind.output(1, jnp.float32))
+
+
+@jax.custom_vjp
+def times_ticket(x):
+    return x * ticket()
+
+
+times_ticket.defvjp(lambda x: (times_ticket(x), None), lambda _, gradient: (gradient * ticket(),))
+
+
+def test_only_a_launch_that_uses_a_variable_has_an_effect():
+    assert jax.make_jaxpr(jax.grad(lambda x: times_ticket(x).sum()))(X).effects
+    assert not jax.make_jaxpr(scale_add)(X).effects
+
+
+@needs_gpu
+def test_launches_that_change_a_variable_are_neither_merged_nor_lifted_out_of_a_loop():
+    first = k.ticks.read()
+    tickets = jax.jit(lambda: (ticket(), ticket(), jax.lax.scan(lambda *_: (None, ticket()), None, length=4)[1]))()
+    assert sorted(numpy.concatenate(tickets, axis=None)) == list(range(first, first + 6))
+
+
 @needs_gpu
 def test_lengths_are_checked_under_jit():
     overrun = jax.jit(lambda x: k.scale((1, 32), k.Scaling(x, cubind.output(20, jnp.float32), 24)))
