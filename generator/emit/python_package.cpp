@@ -21,29 +21,44 @@ bool is_generated_for_python(std::string_view stored) {
     return stored.find(python_notice) != std::string_view::npos;
 }
 
+/// How many template arguments a call must give for one kernel.
+struct Needs {
+    /// With no brackets it must be 0. The call then picks among the bound kernels by its arguments alone.
+    std::size_t arguments = SIZE_MAX;
+    /// Brackets mean what they do in C++, so they leave out only defaults and the types that the parameters show.
+    std::size_t in_brackets = SIZE_MAX;
+};
+
 /// What is called under each name: one kernel, or overloads and instances.
 Json describe_functions(const Interface& interface, std::set<std::string>& taken) {
-    // For each kernel, how many template arguments a call must give. Types can be told from the arguments.
-    std::map<std::string, std::map<std::size_t, std::size_t>> needs;
+    std::map<std::string, std::map<std::size_t, Needs>> needs;
     std::set<std::string> templates;
     for (const Family& family : families_of(interface)) {
         for (const auto& [index, arguments] : family.members) {
-            std::size_t needed = family.kind == Family::Kind::Instances ? arguments.size() : 0;
-            while (needed > 0 && arguments[needed - 1].kind != Type::Kind::Value) {
-                --needed;
+            Needs& own = needs[family.name][index];
+            const std::optional<Instance>& instance = interface.kernels[index].instance;
+            if (family.kind != Family::Kind::Instances || !instance) {
+                own.arguments = 0;
+                continue;
             }
-            std::size_t& fewest = needs[family.name].try_emplace(index, needed).first->second;
-            fewest = std::min(fewest, needed);
-            if (family.kind == Family::Kind::Instances) {
-                templates.insert(family.name);
+            templates.insert(family.name);
+            std::size_t values = 0;
+            std::size_t hidden = 0;
+            for (std::size_t i = 0; i < arguments.size(); ++i) {
+                values = arguments[i].kind == Type::Kind::Value ? i + 1 : values;
+                hidden = instance->shows_in_parameters[i] ? hidden : i + 1;
             }
+            own = {std::min(own.arguments, values), std::min(own.in_brackets, hidden)};
         }
     }
     Json functions = Json::array();
     for (const auto& [name, members] : needs) {
         Json function{{"name", claim_python_name(name, taken)}, {"is_template", templates.contains(name)}};
         for (const auto& [index, needed] : members) {
-            function["members"].push_back({{"kernel", index}, {"needed_arguments", needed}});
+            function["members"].push_back({{"kernel", index}, {"needed_arguments", needed.arguments}});
+            if (needed.in_brackets != SIZE_MAX) {
+                function["members"].back()["needed_in_brackets"] = needed.in_brackets;
+            }
         }
         functions.push_back(std::move(function));
     }

@@ -72,6 +72,8 @@ struct Instance {
     std::vector<Type> arguments{};
     /// One element for each of `arguments`.
     std::vector<std::optional<Deduction>> deductions{};
+    /// For each of `arguments`, whether it is a type that some parameter's type is made from.
+    std::vector<bool> shows_in_parameters{};
     /// A call may give as few arguments as this, since the rest are the template's defaults.
     std::size_t fewest = 0;
     /// An expression for the address that `arguments` lead to, which has to be the kernel's.

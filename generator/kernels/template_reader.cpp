@@ -49,6 +49,17 @@ std::vector<std::string> parameter_patterns(CXCursor pattern) {
     return patterns;
 }
 
+bool is_mentioned(std::size_t index, const std::vector<std::string>& patterns) {
+    const std::string type = fmt::format("type-parameter-0-{}", index);
+    const std::string text = join(patterns, ",") + ",";
+    for (std::size_t at = text.find(type); at != std::string::npos; at = text.find(type, at + 1)) {
+        if (std::isdigit(static_cast<unsigned char>(text[at + type.size()])) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /// A buffer is asked before a number, so that `fill(floats, 0)` is `fill<float>`.
 std::optional<Deduction> deduction_of(std::size_t index, bool is_pack, const std::vector<std::string>& patterns) {
     const std::string type = fmt::format("type-parameter-0-{}", index);
@@ -99,6 +110,7 @@ public:
             const bool stands_in =
                 parameters_[index].kind != CXCursor_TemplateTypeParameter && argument.kind != Type::Kind::Value;
             spelled.push_back(stands_in ? written_[i] : device_spelling(argument, types_.declarations));
+            instance.shows_in_parameters.push_back(is_mentioned(index, patterns));
             instance.deductions.push_back(deduction_of(index, i >= pack, patterns));
             if (std::optional<Deduction>& deduction = instance.deductions.back()) {
                 deduction->parameter += i - index;

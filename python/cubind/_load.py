@@ -117,6 +117,8 @@ class Loaded(Origin):
         """An instance of newer code might not fit the module's other kernels and its classes."""
         inputs = self._build.inputs
         changed = ["a source"] if inputs is None else [each.path for each in inputs if not each.is_unchanged()]
+        if not changed and self._build.search is not None and not self._build.search.is_unchanged():
+            changed = ["what the include path leads to"]
         if not changed and _generator.key_of(self._manifest, _generator.find_nvcc(self._nvcc)) != self._key:
             changed = ["nvcc, cubind, their environment or the current folder"]
         if changed:

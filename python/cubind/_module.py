@@ -97,7 +97,7 @@ class Kernel(_core.Launcher):
         return f"<cubind kernel {self._label}>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        given = [(type(each).__name__, int(each)) if isinstance(each, enum.IntEnum) else each for each in self._given]
+        given = [_pickled(each) for each in self._given]
         return _find_kernel, (self._root._description["origin"], self._root._function["name"], given)
 
     @property
@@ -128,6 +128,11 @@ class Kernel(_core.Launcher):
         meant = find_instances(description, function, given)
         if given and not meant:
             template = description.get("templates", {}).get(function["name"])
+            if template is None and not function["is_template"]:
+                raise ArgumentError(
+                    f"{self._label} is not a template; its grid and block go in its first argument, as in "
+                    f"{function['name']}((4, 128), ...)"
+                )
             if template is None or not description["origin"].compiles:
                 label = f"{function['name']}<{', '.join(map(spell, given))}>"
                 bound = [description["kernels"][member["kernel"]]["name"] for member in function["members"]]
@@ -138,6 +143,13 @@ class Kernel(_core.Launcher):
             module, description = description["origin"].compile_instance(template, given)
             function, meant = description["functions"][0], [0]
         return Kernel(module, description, function, meant, given, self)
+
+
+def _pickled(argument: int | str) -> int | str | tuple[str, int]:
+    if not isinstance(argument, enum.IntEnum):
+        return argument
+    # An enum of the program's own counts as its number.
+    return (type(argument).__name__, int(argument)) if hasattr(argument, "__cubind_key__") else int(argument)
 
 
 def _find_kernel(origin: Origin, name: str, given: Sequence[int | str | tuple[str, int]]) -> Kernel:

@@ -27,8 +27,8 @@ class Search(NamedTuple):
 
     folders: list[str]
     names: Tree
-    #: The paths under `folders` that `names` lead to, sorted.
-    found: list[str]
+    #: The paths under `folders` that `names` lead to, and the real path of each. The compiler may report only that.
+    found: dict[str, str]
     #: Of each folder that was listed. While none changes, they need not be listed again.
     stamps: dict[str, list[int] | None]
 
@@ -47,7 +47,7 @@ def _stamp_of(folder: str) -> list[int]:
 
 
 def _look_for(names: Tree, folders: list[str]) -> Search:
-    found: set[str] = set()
+    found: dict[str, str] = {}
     stamps: dict[str, list[int] | None] = {}
     listings: dict[str, set[str]] = {}
 
@@ -64,12 +64,12 @@ def _look_for(names: Tree, folders: list[str]) -> Search:
                 walk(path, tree[name])
             # A folder is no header, and programs make folders such as "data" all the time.
             if not os.path.isdir(path):
-                found.add(path)
+                found[path] = os.path.realpath(path)
 
     for folder in folders:
         walk(folder, names)
     walk("/", names.get("/", {}))
-    return Search(folders, names, sorted(found), stamps)
+    return Search(folders, names, found, stamps)
 
 
 def _names_in(texts: Iterable[bytes]) -> set[str]:

@@ -124,6 +124,8 @@ def _distance(argument: int | str, kernel: Described, place: int, types: Sequenc
     as_exported = _split(exported[1])[place : place + 1] if exported else []
     if isinstance(argument, str):
         wanted, known = _canonical(argument), {_canonical(name) for name in (*names, *as_exported)}
+        if argument.startswith("::"):
+            return 0 if wanted in known - {_unqualified(name) for name in known if "::" in name} else None
         return 0 if wanted in known else 1 if wanted in map(_unqualified, known) else None
     if str(int(argument)) not in names:
         return None
@@ -141,7 +143,10 @@ def find_instances(description: Described, function: Described, arguments: Seque
     found: list[tuple[int, int, tuple[int, ...]]] = []
     for member in function["members"]:
         kernel = description["kernels"][member["kernel"]]
-        if member["needed_arguments"] <= len(arguments) <= len(kernel["template_arguments"]):
+        needed = member["needed_arguments"]
+        if arguments:
+            needed = member.get("needed_in_brackets", needed)
+        if needed <= len(arguments) <= len(kernel["template_arguments"]):
             distances = [_distance(each, kernel, place, description["types"]) for place, each in enumerate(arguments)]
             if None not in distances:
                 parameters = tuple(parameter["type"] for parameter in kernel["parameters"])

@@ -252,6 +252,10 @@ void Encoder::use_array(const Type& type, Array& array, bool any_strides, const 
         try {
             use_unusual_array(pointer, array, any_strides, use);
         } catch (const Error& error) {
+            // Asking whether a host array is pinned can be the first use of the driver.
+            if (error.code() == ErrorCode::LibraryUnavailable || error.code() == ErrorCode::NoDevice) {
+                throw;
+            }
             refuse(type, path, concat("and ", error.what()));
         }
     }

@@ -1,11 +1,13 @@
 """Instances that `load` compiles at first use, their constants, and what a kernel tells of itself."""
 
 import copy
+import enum
 import os
 import pickle
 import struct
 import subprocess
 import sys
+import time
 
 import numpy
 import pytest
@@ -82,10 +84,15 @@ def test_a_shipped_folder_compiles_nothing():
 
 
 def test_a_source_may_have_only_templates_and_must_stay_as_it_was_loaded(folder):
-    (source := folder / "only.cu").write_text("template <int N> __global__ void step() {}")
+    (source := folder / "only.cu").write_text('#include "stddef.h"\ntemplate <int N> __global__ void step() {}')
+    time.sleep(0.02)
     k = cubind.load(source)
     with pytest.raises(cubind.CompileError, match="is not an export"):
         k.step["1>; int x<2"]
+    (folder / "stddef.h").touch()
+    with pytest.raises(cubind.CompileError, match="what the include path leads to has changed"):
+        k.step[1]
+    (folder / "stddef.h").unlink()
     source.write_text("template <int N> __global__ void step(int) {}")
     with pytest.raises(cubind.CompileError, match=r"only.cu has changed since cubind.load"):
         k.step[1]
@@ -105,6 +112,8 @@ def test_a_kernel_can_be_pickled(k, folder):
     for same in (k.plain, k.scale, shipped.fill):
         assert pickle.loads(pickle.dumps(same)) is same
         assert copy.deepcopy(same) is same
+    by_own_enum = k.scale[numpy.float16, enum.IntEnum("Size", {"Large": 64}).Large, k.Mode.Fast]
+    assert repr(pickle.loads(pickle.dumps(by_own_enum))) == repr(kernel)
     outcome = subprocess.run(
         [sys.executable, "-c", IN_ANOTHER_PROCESS],
         input=pickle.dumps([kernel, shipped.fill[numpy.float32]]),

@@ -114,12 +114,28 @@ def test_whatever_the_compiler_would_find_is_noticed(tmp_path, monkeypatch, text
     assert not search.is_unchanged()
 
 
+def test_a_link_to_a_system_folder_may_be_pointed_elsewhere(tmp_path):
+    for release in ("v1", "v2"):
+        (tmp_path / release).mkdir()
+        (tmp_path / release / "size.h").touch()
+    (link := tmp_path / "current").symlink_to("v1")
+    (source := tmp_path / "k.cu").write_text("#include <size.h>")
+    time.sleep(0.02)
+    # The compiler lists a system header under its real path.
+    read = [str(source), str(tmp_path / "v1/size.h")]
+    _, search = _generator._what_to_watch(_load._manifest(source, {}), read, [str(link)], time.time_ns())
+    assert search.is_unchanged()
+    link.unlink()
+    link.symlink_to("v2")
+    assert not search.is_unchanged()
+
+
 def test_a_header_that_appeared_during_the_build_is_not_trusted(tmp_path):
     (header := tmp_path / "new.h").touch()
     created = header.stat().st_ctime_ns
     assert _search.search_for([b"#include <new.h>"], [], [str(tmp_path)], started_ns=created - 10**8) is None
     search = _search.search_for([b"#include <new.h>"], [], [str(tmp_path)], started_ns=created + 1)
-    assert search.found == [str(header)]
+    assert list(search.found) == [str(header)]
     header.unlink()
     assert not search._replace(stamps={str(tmp_path): None}).is_unchanged()
 

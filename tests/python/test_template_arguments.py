@@ -13,10 +13,16 @@ enum class Mode { Slow, Fast };
 using namespace ns;
 enum Other { First, Second };
 using Real = float;
+template <class T> struct Holder { T* data; };
+struct Config {};
+namespace fast { struct Config {}; }
 template <class T> __global__ void typed(T* values) {}
 template <auto V> __global__ void valued() {}
 template <int N> __global__ void counted(float* values) {}
 template <bool B, Mode M> __global__ void flagged() {}
+template <int N, bool Causal = false> __global__ void masked() {}
+template <int N, class Sum = double> __global__ void summed(float* values) {}
+template <int N, class T> __global__ void held(Holder<T> values) {}
 __global__ void other(Other which) {}
 """
 EXPORTS = [
@@ -26,6 +32,11 @@ EXPORTS = [
     f"counted<{{{', '.join(map(str, range(1, 21)))}}}>",
     "flagged<{true, false}, Mode::Fast>",
     "other",
+    "typed<fast::Config>",
+    "masked<64, true>",
+    "summed<{32, 64}, float>",
+    "summed<16>",
+    "held<{1, 2}, float>",
 ]
 
 
@@ -74,10 +85,22 @@ def test_only_an_int_converts(k):
         k.flagged[True, k.Other.Second]
 
 
+def test_brackets_leave_out_only_what_cpp_could(k):
+    assert name_of(k.masked[64, True]) == name_of(k.masked)
+    assert name_of(k.summed[16], None) == "summed<16>"
+    assert name_of(k.held[2], {"data": None}) == "held<2, float>"
+    assert name_of(k.typed["::fast::Config"], None) == "typed<fast::Config>"
+    for template, argument in ((k.masked, 64), (k.summed, 64), (k.typed, "::Config")):
+        with pytest.raises(cubind.ArgumentError, match="is not bound"):
+            template[argument]
+
+
 def test_messages_are_short(k):
+    with pytest.raises(cubind.ArgumentError, match=r"other is not a template; its grid and block go in its first"):
+        k.other[4, 128]
     with pytest.raises(cubind.ArgumentError, match=r"counted<200> is not bound.* has counted<20>, .* and 12 more$"):
         k.counted[200]
     with pytest.raises(cubind.ArgumentError, match=r"'values' is ns::Traits<128, true>\*"):
         k.typed["Traits<128, true>"](ONE, 1)
-    with pytest.raises(cubind.ArgumentError, match=r"none of its kernels.*(\n.*){5}$"):
+    with pytest.raises(cubind.ArgumentError, match=r"none of its kernels.*(\n.*){6}$"):
         k.typed(ONE, Array("f8"))
