@@ -45,11 +45,12 @@ std::size_t Flows::add(const ptx::Program& program, const Statement& statement, 
     if (const auto known = named_.find({scope, name}); known != named_.end()) {
         return known->second;
     }
+    const bool is_in_braces = variable != nullptr && scope != 0;
     if (variable == nullptr) {
         const auto parameter = std::ranges::find(parameters, name, &ptx::Variable::name);
         variable = parameter != parameters.end() ? &*parameter : program.find_variable(name);
     }
-    Value value{.variable = variable};
+    Value value{.variable = variable, .is_in_braces = is_in_braces};
     if (variable != nullptr && variable->space == "reg") {
         value = {.bits = variable->element_bits};
         if (value.bits < 16 || value.bits > 64 || variable->bytes * 8 != value.bits) {

@@ -19,6 +19,8 @@ public:
         const ptx::Variable* variable = nullptr;
         /// The flows that fill it.
         std::vector<std::size_t> fills{};
+        /// The variable is declared inside braces, as in inline assembly, so no code outside them can name it.
+        bool is_in_braces = false;
     };
 
     /// How one instruction fills one register.

@@ -149,10 +149,13 @@ private:
 
     template <class IsHeld>
     [[nodiscard]] Trace trace(const Flows& code, const IsHeld& is_held) const {
-        return {code, is_held, [&](std::string_view callee, std::size_t argument) {
-                    const auto found = callees_.find(callee);
-                    return found != callees_.end() && found->second.contains(argument);
-                }};
+        const auto is_in = [](const Callees& functions) {
+            return [&functions](std::string_view callee, std::size_t argument) {
+                const auto found = functions.find(callee);
+                return found != functions.end() && found->second.contains(argument);
+            };
+        };
+        return {code, is_held, is_in(callees_), is_in(compared_)};
     }
 
     /// Which functions have something to check, and which of their parameters are pointers. Each round carries that
@@ -193,8 +196,10 @@ private:
                         return code.parameters[word.parameter].bytes == 8;
                     };
                     for (const Origin& origin : trace(code, is_whole).origins) {
-                        has_grown |=
-                            origin.kind == Origin::Kind::Parameter && held.insert(origin.word.parameter).second;
+                        if (origin.kind == Origin::Kind::Parameter) {
+                            has_grown |= held.insert(origin.word.parameter).second;
+                            has_grown |= origin.is_compared && compared_[symbol].insert(origin.word.parameter).second;
+                        }
                     }
                 }
             }
@@ -300,6 +305,8 @@ private:
     const Places places_;
     std::map<std::string_view, Flows> device_functions_;
     Callees callees_;
+    /// Of their parameters, those that they compare with other pointers.
+    Callees compared_;
     /// The bodies that take the place of functions' own, and the copies that follow functions.
     std::map<std::string_view, std::string> in_place_;
     std::map<std::string_view, std::string> copies_;

@@ -215,14 +215,15 @@ bool Trace::Value::is_only_in(std::string_view space) const {
 }
 
 Trace::Trace(const Flows& code, const std::function<bool(const Flows::Word&)>& is_held,
-             const TakesPointer& takes_pointer)
+             const TakesPointer& takes_pointer, const TakesPointer& compares)
     : steps(code.flows.size()), code_(code), evidence_(code.values.size()) {
-    for (const auto& [bits, variable, fills] : code.values) {
+    for (const auto& [bits, variable, fills, is_in_braces] : code.values) {
         Value value{.others = values.empty() || (bits != 0 && fills.empty()) ? number : (bits == 0 ? lost : 0)};
         const std::string_view space = variable != nullptr ? variable->space : "";
         if (space == "local" || space == "param") {
             value.others = local;
-        } else if (variable != nullptr && (space == "shared" || (!variable->is_extern && variable->bytes != 0))) {
+        } else if (variable != nullptr && !is_in_braces &&
+                   (space == "shared" || (!variable->is_extern && variable->bytes != 0))) {
             value = add_origin({.kind = Origin::Kind::Variable, .variable = variable},
                                space == "global" ? global : (space == "shared" ? in_shared : in_const));
         }
@@ -267,7 +268,7 @@ Trace::Trace(const Flows& code, const std::function<bool(const Flows::Word&)>& i
         }
     }
     spread();
-    find_comparisons();
+    find_comparisons(compares);
     find_doubts();
     count_zeros();
 }
@@ -331,7 +332,15 @@ void Trace::spread() {
     settle([](const Flows::Flow& /*flow*/, Step& /*step*/) {});
 }
 
-void Trace::find_comparisons() {
+void Trace::find_comparisons(const TakesPointer& compares) {
+    for (const Flows::Call& call : code_.calls) {
+        for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+            const Value& argument = values[code_.find(code_.body.statements[call.statement], call.arguments[i])];
+            for (const std::size_t origin : argument.origins) {
+                origins[origin].is_compared |= compares(call.callee, i);
+            }
+        }
+    }
     for (const Statement& statement : code_.body.statements) {
         if (statement.is_one_of({"setp", "sub"}) && statement.operands.size() >= 3) {
             const Value& left = values[code_.find(statement, statement.operands[1])];
@@ -373,6 +382,7 @@ void Trace::find_doubts() {
 }
 
 void Trace::count_zeros() {
+    const auto is_parameter = [&](std::size_t origin) { return origins[origin].kind == Origin::Kind::Parameter; };
     for (const Flows::Flow& flow : code_.flows) {
         values[flow.target].zeros = most_zeros;
     }
@@ -388,6 +398,11 @@ void Trace::count_zeros() {
                 const std::string_view literal = source == Flows::constant ? operand.base : operand.offset;
                 in[place] = std::min(source == Flows::constant ? most_zeros : values[source].zeros,
                                      zeros_of(ptx::number_in(literal).value_or(1)));
+                // A parameter's zeros count from the pointer, and say nothing of a number that is made from its bits.
+                if (!common::contains(steps[i].passed, source) &&
+                    std::ranges::any_of(values[source].origins, is_parameter)) {
+                    in[place] = 0;
+                }
             }
             unsigned zeros = zeros_after(statement, in);
             if (steps[i].is_origin) {

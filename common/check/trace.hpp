@@ -57,7 +57,9 @@ public:
     };
 
     /// `is_held` says which words of the parameters come with a range. Pointers in the others count as loaded.
-    Trace(const Flows& code, const std::function<bool(const Flows::Word&)>& is_held, const TakesPointer& takes_pointer);
+    /// `compares` says whether a called function compares that argument with another pointer.
+    Trace(const Flows& code, const std::function<bool(const Flows::Word&)>& is_held, const TakesPointer& takes_pointer,
+          const TakesPointer& compares);
 
     /// The value's origin, if it has the same one whenever it is used.
     [[nodiscard]] const Origin* only_origin(std::size_t value) const;
@@ -73,7 +75,7 @@ public:
 private:
     Value add_origin(const Origin& origin, unsigned sort);
     void spread();
-    void find_comparisons();
+    void find_comparisons(const TakesPointer& compares);
     void find_doubts();
     void count_zeros();
 

@@ -24,7 +24,7 @@ public:
             use = allowed_range(use, others(), bound.is_compared);
         }
         const bool is_raw = use.extent == Use::unbounded || pointer == 0;
-        ByteRange range{pointer, use.extent};
+        ByteRange range{use.start, use.extent};
         if (is_raw && kernel_.first_format_ == nullptr) {
             if (last_pointer_ != pointer) { // A pointer's bounds often follow one another.
                 last_range_ = known_memory().range_for(pointer);
@@ -64,11 +64,7 @@ public:
 
 private:
     [[nodiscard]] std::uintptr_t word_at(std::size_t parameter, std::size_t offset) const noexcept {
-        std::uintptr_t word = 0;
-        if (parameter < arguments_.size() && offset + sizeof word <= arguments_[parameter].size) {
-            std::memcpy(&word, static_cast<const std::byte*>(arguments_[parameter].address) + offset, sizeof word);
-        }
-        return word;
+        return parameter < arguments_.size() ? detail::word_at(arguments_[parameter], offset) : 0;
     }
 
     /// A pointer that no argument or field declares a use for is a raw one.

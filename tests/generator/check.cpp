@@ -18,6 +18,10 @@ checking::Rewritten rewritten(std::string_view body, std::size_t registers = 0, 
 .extern .func elsewhere(.param .b64 in);
 .extern .func free(.param .b64 in);
 .func helper(.param .b64 in) {{ .reg .b64 %a; ld.param.u64 %a, [in]; st.global.u64 [%a], %a; ret; }}
+.func if_same(.param .b64 in, .param .b64 out) {{
+    .reg .b64 %a, %b; .reg .pred %is;
+    ld.param.u64 %a, [in]; ld.param.u64 %b, [out]; setp.eq.u64 %is, %a, %b; @%is st.global.u64 [%a], %a; ret;
+}}
 .visible .entry k(.param .u64 p, .param .align 8 .b8 q[16], .param .u64 n{}) {{
     .reg .b64 %p, %q, %n, %i, %a<4>; .reg .b32 %r, %s; .reg .pred %is;
     ld.param.u64 %p, [p]; ld.param.u64 %q, [q+0]; ld.param.u64 %n, [n];
@@ -103,6 +107,30 @@ TEST_CASE("an address is traced to where it came from, unless it may have left t
     CHECK(traced(steps + " st.u32 [%a0+4], %r;") == expected);
 }
 
+TEST_CASE("a distance that is made from a pointer's own low bits says nothing of alignment") {
+    const auto alignment_after = [](const std::string& steps) {
+        const std::string store = " cvt.u64.u32 %a1, %r; add.s64 %a0, %p, %a1; st.v2.u64 [%a0], {%n, %n};";
+        return plan_of(rewritten(steps + store)).kernels.at(0).bounds.at(0).alignment;
+    };
+    CHECK(alignment_after("shl.b32 %r, %s, 4;") == 16);
+    const auto code =
+        rewritten(".reg .b32 %low<3>; cvt.u32.u64 %low0, %p; neg.s32 %low1, %low0; and.b32 %low2, %low1, 15;"
+                  "cvt.u64.u32 %a1, %low2; add.s64 %a0, %p, %a1; st.v2.u64 [%a0], {%n, %n};");
+    CHECK(plan_of(code).kernels.at(0).bounds.at(0).alignment == 1);
+}
+
+TEST_CASE("pointers that a called function compares count as compared in the kernel") {
+    const auto is_compared = [](std::string_view callee) {
+        const std::string call =
+            fmt::format("{{ .param .b64 a; .param .b64 b; st.param.b64 [a], %p; st.param.b64 [b], %q;"
+                        "call.uni {}, (a, b); }}",
+                        callee);
+        return plan_of(rewritten(call)).kernels.at(0).bounds.at(0).is_compared;
+    };
+    CHECK(is_compared("if_same"));
+    CHECK_FALSE(is_compared("helper"));
+}
+
 TEST_CASE("each kind of access has its width, or counts as untraced") {
     const auto [access, expected] = GENERATE(table<std::string, std::string>({
         {"@!%is ld.global.nc.L2::128B.v4.f32 {%r, %r, %r, %r}, [%p + 16];", "p:16"},
@@ -114,6 +142,7 @@ TEST_CASE("each kind of access has its width, or counts as untraced") {
         {"cp.async.cg.shared.global [%r], [%p], 16, %r;", "p:1"},
         {"cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%q], [%r], 64;", "q=64"},
         {"st.shared::cta.u32 [tile+4], %r; ld.shared.u32 %r, [%r];", "tile"},
+        {"{ .shared .b32 own[4]; st.shared.u32 [own+4], %r; }", ""},
         {"ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r}, [tile];", "tile"},
         {"wmma.store.d.sync.aligned.row.m16n16k16.global.f32 [%p], {%r};", "p=1024"},
         {"st.shared::cluster.u32 [%r], %r;", "?"},

@@ -207,6 +207,18 @@ TEST_CASE_METHOD(Overruns, "addresses that wander between objects are not report
     CHECK(ints_set() == 5);
 }
 
+TEST_CASE_METHOD(Overruns, "what the compiler makes of equal or aligned addresses is not reported") {
+    auto values = DeviceMemory<int>::from(context, {3, 0, 0, 0, 0, 0});
+    k.through_others(stream, one, values.slice(0, 1), values.slice(0, 1), values.slice(2, 2), 2, values.slice(4, 2));
+    CHECK(report().empty());
+    CHECK(values.to_vector() == std::vector{6, 0, 0, 7, 0, 0});
+
+    auto bytes = DeviceMemory<char>::zeroes(context, 32);
+    k.peel(stream, one, bytes.slice(1, 31));
+    CHECK(report().empty());
+    CHECK(bytes.to_vector()[16] == 1);
+}
+
 /// The ways in which a report may name the byte at this offset.
 std::vector<std::string> planted_names(planting::Route route, int offset) {
     using planting::Route;

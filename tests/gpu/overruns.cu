@@ -104,6 +104,33 @@ __global__ void count_down(int* begin, int* end) {
 
 #include "travels.cuh"
 
+__device__ __noinline__ void double_in_place(const int* in, int* out) {
+    if (out == in) {
+        out[threadIdx.x] *= 2;
+    }
+}
+
+/// Correct, though the compiler reaches one argument through another. `second` starts where `first` ends.
+__global__ void through_others(const int* same, int* out, int* first, int count, int* second) {
+    double_in_place(same, out);
+    if (first + count == second) {
+        first[count - 1] = 7;
+    } else {
+        second[0] = 7;
+    }
+}
+
+/// Writes 16 bytes at the first aligned address, by way of an array that inline assembly declares.
+__global__ void peel(char* bytes) {
+    unsigned value;
+    asm volatile("{ .shared .align 4 .b32 own[32]; .reg .b32 at; mov.u32 at, own; mad.lo.u32 at, %1, 4, at;"
+                 " st.shared.u32 [at], 1; ld.shared.u32 %0, [at]; }"
+                 : "=r"(value)
+                 : "r"(threadIdx.x));
+    const int head = (16 - static_cast<int>(reinterpret_cast<size_t>(bytes) & 15)) & 15;
+    reinterpret_cast<uint4*>(bytes + head)[threadIdx.x] = {value, 0, 0, 0};
+}
+
 namespace planting {
 
 template <unsigned width>

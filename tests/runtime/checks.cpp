@@ -75,7 +75,9 @@ TEST_CASE_METHOD(CheckedDevice, "a checked launch passes its instrumented copy t
 
     const bindings::Module comparing = load(context, '1');
     CHECK(launch(comparing, {source, buffer.slice(0, 2)}).limits[1].count == 13);
-    CHECK(launch(comparing, {source, buffer.slice(1, 2)}).limits[1].count == 0);
+    const Limits beside = launch(comparing, {source.slice(0, 2), buffer.slice(2, 2)}).limits[0];
+    CHECK((beside.start == source.address() && beside.extent == 16));
+    CHECK(launch(comparing, {source.slice(0, 1), buffer.slice(2, 2)}).limits[1].count == 0);
     CHECK(launch(comparing, {source, buffer.slice(4, 0)}).limits[0].start <= source.address());
     CHECK(launch(comparing, {source.slice(0, 3), buffer.slice(4, 0)}).limits[0].count == 0);
 }
