@@ -34,6 +34,9 @@ function(cubind_instrument)
         set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES cubind::instrument)
         if(type MATCHES "STATIC|OBJECT")
             set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES "$<LINK_ONLY:cubind::instrument>")
+            # A project that asks for a CMake before 3.17 takes no options through LINK_ONLY.
+            set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_OPTIONS
+                "$<TARGET_PROPERTY:cubind::instrument,INTERFACE_LINK_OPTIONS>")
         endif()
     endforeach()
 endfunction()

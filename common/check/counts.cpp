@@ -52,6 +52,32 @@ Counts count_from(const std::vector<std::string>& symbols, const CallGraph& home
     return counts += {.untraced = missing.size(), .calls_elsewhere = missing.size()};
 }
 
+namespace {
+
+bool calls_itself(const CallGraph& graph, const FunctionCounts& function) {
+    std::set<const FunctionCounts*> reached;
+    for (std::vector pending{&function}; !pending.empty();) {
+        const FunctionCounts& caller = *pending.back();
+        pending.pop_back();
+        if (caller.calls_through_pointers && function.has_address_taken) {
+            return true;
+        }
+        for (const std::string& symbol : caller.callees) {
+            if (const auto callee = graph.find(symbol);
+                callee != graph.end() && reached.insert(&callee->second).second) {
+                pending.push_back(&callee->second);
+            }
+        }
+    }
+    return reached.contains(&function);
+}
+
+} // namespace
+
+bool has_recursion(const CallGraph& graph) {
+    return std::ranges::any_of(graph, [&](const auto& function) { return calls_itself(graph, function.second); });
+}
+
 std::string untraced_text(const Counts& counts) {
     if (counts.untraced == 0) {
         return "";

@@ -35,6 +35,9 @@ using CallGraph = std::map<std::string, FunctionCounts, std::less<>>;
                                 std::span<const CallGraph* const> linked = {},
                                 std::set<const FunctionCounts*>* counted = nullptr);
 
+/// Whether some function may come to call itself.
+[[nodiscard]] bool has_recursion(const CallGraph& graph);
+
 /// Such as "3 of 120 accesses are not checked (2 go through textures or tensor maps)". Empty if all are checked.
 [[nodiscard]] std::string untraced_text(const Counts& counts);
 

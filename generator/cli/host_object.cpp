@@ -22,6 +22,7 @@ std::string notes_on_other_kernels(const BuiltModule& module, const std::vector<
     in_parallel(images.size(), [&](std::size_t i) {
         const std::string& architecture = compiled[i].architecture.name;
         images[i].signature = signature_symbol(module.interface.module, architecture);
+        images[i].recurses = checking::has_recursion(module.images[i].checked_functions);
         images[i].tier = std::stoi(architecture);
         const ptx::Program program(compiled[i].ptx.text);
         for (const ptx::DefinedFunction& function : program.functions) {

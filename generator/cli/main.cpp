@@ -148,9 +148,8 @@ int run_command_line(const std::vector<std::string>& typed) {
     // What follows is the compiler's command, which CLI11 must not read.
     if (typed.size() > 1 && typed[1] == "instrument" &&
         (typed.size() != 3 || (typed[2] != "--help" && typed[2] != "-h"))) {
-        return run_instrumenting(
-            {typed.begin() + 2, typed.end()},
-            {tools.steps.program, tools.cubind_include, (bin / CUBIND_LIBRARIES_FROM_BIN).lexically_normal()});
+        return run_instrumenting({typed.begin() + 2, typed.end()},
+                                 {tools.steps.program, (bin / CUBIND_LIBRARIES_FROM_BIN).lexically_normal()});
     }
 
     CLI::App app("Generates typed C++ bindings for CUDA kernels.", "cubind");
@@ -178,6 +177,9 @@ int run_command_line(const std::vector<std::string>& typed) {
         app.parse(std::vector<std::string>(words.rbegin(), words.rend() - 1));
     } catch (const CLI::Success& request) {
         return app.exit(request);
+    } catch (const CLI::ExtrasError& error) {
+        throw Failure({}, error.what(),
+                      {"a kernel file goes after --source; see cubind --help, and each command's own"});
     } catch (const CLI::ParseError& error) {
         throw Failure({}, error.what(), {"see cubind --help"});
     }

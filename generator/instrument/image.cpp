@@ -23,28 +23,6 @@ KernelNotes notes_on(const ptx::Program& program, const ptx::DefinedFunction& ke
     return notes;
 }
 
-namespace {
-
-bool calls_itself(const checking::CallGraph& graph, const checking::FunctionCounts& function) {
-    std::set<const checking::FunctionCounts*> reached;
-    for (std::vector pending{&function}; !pending.empty();) {
-        const checking::FunctionCounts& caller = *pending.back();
-        pending.pop_back();
-        if (caller.calls_through_pointers && function.has_address_taken) {
-            return true;
-        }
-        for (const std::string& symbol : caller.callees) {
-            if (const auto callee = graph.find(symbol);
-                callee != graph.end() && reached.insert(&callee->second).second) {
-                pending.push_back(&callee->second);
-            }
-        }
-    }
-    return reached.contains(&function);
-}
-
-} // namespace
-
 InstrumentedImage instrument_image(const std::string& text, checking::Options options) {
     const ptx::Program program(text);
     std::vector<const ptx::DefinedFunction*> kernels;
@@ -63,8 +41,7 @@ InstrumentedImage instrument_image(const std::string& text, checking::Options op
     image.notes.plan = std::move(rewritten.plan);
     image.notes.signature = fmt::format("{}{}image", checking::instrumented_prefix, options.tag);
     image.ptx = fmt::format("{}\n.weak .entry {}() {{ ret; }}\n", rewritten.ptx, image.notes.signature);
-    image.notes.recurses = std::ranges::any_of(
-        rewritten.functions, [&](const auto& function) { return calls_itself(rewritten.functions, function.second); });
+    image.notes.recurses = checking::has_recursion(rewritten.functions);
     image.counts = rewritten.total;
     // Another source's functions are counted when that is compiled.
     image.counts.untraced -= std::exchange(image.counts.calls_elsewhere, 0);

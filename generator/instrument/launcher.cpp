@@ -44,18 +44,13 @@ struct NvccPlan {
     std::vector<std::string> steps;
 };
 
-/// A cache would not know that the tools differ. The include folder is for `<cubind/bounds.hpp>`.
+/// A cache would not know that the tools differ. The include folder is for `<cubind/bounds.hpp>`, and has only cubind's
+/// headers, since the installation's own may have others that would hide the system's.
 std::vector<std::string> compiler_variables(const Installation& own) {
     const char* earlier = std::getenv("CPLUS_INCLUDE_PATH");
     const bool has_earlier = earlier != nullptr && *earlier != '\0';
-    // The compiler's own headers find each other only if this folder keeps its place.
-    const bool is_searched = own.include == "/usr/include";
-    std::vector<std::string> variables{"CCACHE_DISABLE=1"};
-    if (!is_searched) {
-        variables.push_back(fmt::format("CPLUS_INCLUDE_PATH={}{}{}", has_earlier ? earlier : "", has_earlier ? ":" : "",
-                                        own.include.string()));
-    }
-    return variables;
+    return {"CCACHE_DISABLE=1", fmt::format("CPLUS_INCLUDE_PATH={}{}{}", has_earlier ? earlier : "",
+                                            has_earlier ? ":" : "", (own.libraries / "cubind" / "include").string())};
 }
 
 int hand_over(const Command& command, const Installation& own, std::string_view reason) {
@@ -134,9 +129,19 @@ int run_nvcc(Command command, const Installation& own) {
         for (const char* library : {"libcubind_instrument.a", "libcubind.a"}) {
             command.insert(command.end(), {"-Xlinker", (scratch.path() / "lib" / library).string()});
         }
-        command.emplace_back("-lstdc++");
+        if (!plan.has("", "-static-libstdc++")) {
+            command.emplace_back("-lstdc++");
+        }
     }
     return run_attached(command, variables);
+}
+
+bool names_cuda_runtime(const std::string& word) {
+    if (word.starts_with('@')) {
+        return fs::is_regular_file(word.substr(1)) && read_file(word.substr(1)).find("cudart") != std::string::npos;
+    }
+    return word == "cudart" || word == "cudart_static" || word.starts_with("-lcudart") ||
+           word.starts_with("-l:libcudart") || fs::path(word).filename().string().starts_with("libcudart");
 }
 
 /// Many builds link with the host compiler.
@@ -146,17 +151,17 @@ int run_host_compiler(Command command, const Installation& own) {
     }
     const bool stops_early = std::ranges::any_of(std::array{"-c", "-S", "-E", "-M", "-MM", "-r", "-fsyntax-only"},
                                                  [&](const char* flag) { return contains(command, flag); });
-    const auto runtime = std::find_if(command.begin() + 1, command.end(), [](const std::string& word) {
-        return word.starts_with("-lcudart") || fs::path(word).filename().string().starts_with("libcudart") ||
-               (word.starts_with('@') && fs::is_regular_file(word.substr(1)) &&
-                read_file(word.substr(1)).find("cudart") != std::string::npos);
-    });
+    const auto runtime = std::find_if(command.begin() + 1, command.end(), names_cuda_runtime);
     if (!stops_early && runtime != command.end()) {
-        // Before the CUDA runtime, which it calls, and also after any object that follows that.
+        // Before the CUDA runtime, which it calls, and also after any object that follows that. A response file may
+        // have both, so the first copy is taken whether or not anything has called it yet.
         const std::string library = own.libraries / "libcubind_instrument.a";
-        command.insert(runtime, library);
-        command.insert(command.end(), {library, own.libraries / "libcubind.a", "-Wl," + linker_options(own), "-lstdc++",
-                                       "-lm", "-ldl", "-pthread"});
+        command.insert(runtime - (runtime[-1] == "-l" ? 1 : 0), {"-Wl,-u,__wrap_cudaMalloc", library});
+        command.insert(command.end(), {library, own.libraries / "libcubind.a", "-Wl," + linker_options(own)});
+        if (!contains(command, "-static-libstdc++")) {
+            command.emplace_back("-lstdc++");
+        }
+        command.insert(command.end(), {"-lm", "-ldl", "-pthread"});
     }
     return run_attached(command, compiler_variables(own));
 }

@@ -13,7 +13,6 @@ namespace cubind::generator {
 /// The parts of this copy of cubind.
 struct Installation {
     fs::path program;
-    fs::path include;
     fs::path libraries;
 };
 

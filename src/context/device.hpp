@@ -44,7 +44,7 @@ public:
     /// For a kernel whose stack has no bound. The first time, this raises the stack limit unless a user has set it.
     void make_room_for_recursion();
     /// Instrumented functions have larger frames, so recursion that fitted a program's own stack limit may no longer.
-    /// This raises the limit, once for each value that the program sets. The context must be current, with no capture.
+    /// This raises the limit, once for each value that the program sets.
     void make_room_for_checked_frames();
     /// Set by whoever sets the stack limit first. The mutex is held while the limit changes.
     bool has_chosen_stack = false;

@@ -56,6 +56,7 @@ void Device::make_room_for_recursion() {
 
 void Device::make_room_for_checked_frames() {
     const std::lock_guard lock(stack_mutex);
+    const ContextGuard guard(*this);
     const std::size_t programs = limit(CU_LIMIT_STACK_SIZE);
     if (programs == enlarged_stack_) {
         return;

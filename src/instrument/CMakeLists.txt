@@ -32,10 +32,11 @@ endforeach()
 string(REPLACE "," " " words "${options}")
 target_link_options(cubind_instrument INTERFACE "$<HOST_LINK:LINKER:SHELL:${words}>")
 
-# `cubind instrument` finds both libraries and the options from its own folder, here as in an installation.
+# `cubind instrument` finds both libraries, the options and the headers from its own folder, here as in an installation.
 _cubind_installed_path(from_bin "${CMAKE_INSTALL_BINDIR}" "${CMAKE_INSTALL_LIBDIR}")
 cmake_path(ABSOLUTE_PATH from_bin BASE_DIRECTORY "${PROJECT_BINARY_DIR}/bin" NORMALIZE OUTPUT_VARIABLE folder)
 file(CONFIGURE OUTPUT "${folder}/cubind/instrument.options" CONTENT "${options}\n")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${folder}/cubind/include" SYMBOLIC)
 set_target_properties(cubind_instrument PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "$<1:${folder}>" DEBUG_POSTFIX "")
 add_custom_command(TARGET cubind_instrument POST_BUILD
     COMMAND "${CMAKE_COMMAND}" -E create_symlink $<TARGET_FILE:cubind> "${folder}/libcubind.a" VERBATIM)
@@ -47,4 +48,5 @@ endif()
 if(CUBIND_INSTALL)
     install(TARGETS cubind_instrument EXPORT cubind-targets)
     install(FILES "${folder}/cubind/instrument.options" DESTINATION "${CMAKE_INSTALL_LIBDIR}/cubind")
+    install(DIRECTORY "${PROJECT_SOURCE_DIR}/include" DESTINATION "${CMAKE_INSTALL_LIBDIR}/cubind")
 endif()

@@ -27,14 +27,6 @@ const std::byte* buffer_in(void** extra) noexcept {
     return nullptr;
 }
 
-std::uintptr_t pointer_at(const Argument& argument, std::size_t offset) noexcept {
-    std::uintptr_t pointer = 0;
-    if (offset + sizeof pointer <= argument.size) {
-        std::memcpy(&pointer, static_cast<const std::byte*>(argument.address) + offset, sizeof pointer);
-    }
-    return pointer;
-}
-
 /// Throws `OutOfBounds` if some thread is sure to leave the object that a pointer is for, or its shared memory.
 void check_lengths(Kernel& kernel, const LaunchConfig& config, std::span<const Argument> given,
                    std::pmr::memory_resource& memory) {
@@ -50,7 +42,7 @@ void check_lengths(Kernel& kernel, const LaunchConfig& config, std::span<const A
             std::ranges::any_of(fields, is_its)) {
             continue;
         }
-        const std::uintptr_t pointer = pointer_at(given[reach.parameter], reach.field);
+        const std::uintptr_t pointer = word_at(given[reach.parameter], reach.field);
         const ByteRange object = known_memory().range_for(pointer);
         const bool is_known = object.has(pointer) && object.size != checking::any_size;
         const Use use{nullptr, pointer, is_known ? object.end() - pointer : Use::unbounded};
@@ -70,7 +62,7 @@ void check_lengths(Kernel& kernel, const LaunchConfig& config, std::span<const A
     if (const std::optional<LengthCheck::Overrun> overrun = kernel.lengths().check(numbers, fields).overrun) {
         const Reach& reach = *overrun->reach;
         const std::uintptr_t pointer =
-            reach.memory == Reach::Memory::Argument ? pointer_at(given[reach.parameter], reach.field) : 0;
+            reach.memory == Reach::Memory::Argument ? word_at(given[reach.parameter], reach.field) : 0;
         // Behind a pointer into the middle of its object, a negative index may be right.
         if (pointer == 0 || overrun->is_misaligned ||
             !known_memory().range_for(pointer).has(pointer + static_cast<std::uintptr_t>(overrun->offset))) {
@@ -88,7 +80,7 @@ bool try_to_submit(const HostLaunch& launch, const HostKernel& found, const Queu
     if (runtime_refuses(launch, found) || (launch.values == nullptr && buffer == nullptr && !parameters.empty())) {
         return false;
     }
-    if (found.recurses && !is_capturing(stream_on(kernel.device(), Access::stream(queue)))) {
+    if (found.recurses) {
         kernel.device().make_room_for_checked_frames();
     }
     std::array<std::byte, 4096> room; // Enough that most launches allocate nothing.
@@ -98,7 +90,7 @@ bool try_to_submit(const HostLaunch& launch, const HostKernel& found, const Queu
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         const void* value = buffer != nullptr ? buffer + kernel.parameter_offset(i) : launch.values[i];
         Argument& argument = arguments.emplace_back(value, parameters[i].size, Use{});
-        if (const std::uintptr_t pointer = pointer_at(argument, 0); parameters[i].id.is_pointer && pointer != 0) {
+        if (const std::uintptr_t pointer = word_at(argument, 0); parameters[i].id.is_pointer && pointer != 0) {
             // Casting const away is no fault, so the code alone says whether it is written.
             static_cast<Use&>(argument) = {nullptr, pointer, Use::unbounded, true};
         }

@@ -99,6 +99,10 @@ cudaError_t with_copy(cudaError_t status, const void* function, Use use) {
     return status;
 }
 
+void load(Kernel& copy) {
+    copy.prepare(0);
+}
+
 cudaError_t set_on_copy(cudaError_t status, const void* function, cudaFuncAttribute which, int value) {
     return with_copy(status, function, [&](Kernel& copy) {
         // A `Kernel` opts in to shared memory by itself.
@@ -144,6 +148,10 @@ CUBIND_WRAP(CUBIND_IF_PRESENT, __cudaGetKernel, (cudaKernel_t * handle, const vo
 
 CUBIND_WRAP(CUBIND_ALWAYS, cudaGetKernel, (cudaKernel_t * handle, const void* function),
             note_handle(real(handle, function), handle, function))
+
+// Programs call this to load a kernel ahead, since a load at its launch may wait for a kernel that waits for it.
+CUBIND_WRAP(CUBIND_ALWAYS, cudaFuncGetAttributes, (cudaFuncAttributes * attributes, const void* function),
+            with_copy(real(attributes, function), function, load))
 
 CUBIND_WRAP(CUBIND_ALWAYS, cudaFuncSetAttribute, (const void* function, cudaFuncAttribute which, int value),
             set_on_copy(real(function, which, value), function, which, value))

@@ -7,4 +7,5 @@ install(FILES $<TARGET_FILE:cubind> $<TARGET_FILE:cubind_instrument> DESTINATION
     COMPONENT gpu EXCLUDE_FROM_ALL)
 install(FILES $<TARGET_FILE_DIR:cubind_instrument>/cubind/instrument.options DESTINATION "${CMAKE_INSTALL_LIBDIR}/cubind"
     COMPONENT gpu EXCLUDE_FROM_ALL)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/include" DESTINATION "${CMAKE_INSTALL_LIBDIR}/cubind" COMPONENT gpu EXCLUDE_FROM_ALL)
 cubind_optimize_for_stage(cubind_instrument)

@@ -50,6 +50,14 @@ int main(int count, char** words) {
     CHECK(cudaMemcpy(table, rows, sizeof rows, cudaMemcpyHostToDevice));
     crowded<<<1, 1024>>>(table, out);
     show("mixed", out, 1024);
-    deep<<<1, 32>>>(rows[0], out, 28);
+
+    // Its only launch is in a capture.
+    cudaGraph_t graph;
+    cudaGraphExec_t exec;
+    CHECK(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+    deep<<<1, 32, 0, cudaStreamPerThread>>>(rows[0], out, 28);
+    CHECK(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+    CHECK(cudaGraphInstantiate(&exec, graph));
+    CHECK(cudaGraphLaunch(exec, cudaStreamPerThread));
     show("descended", out, 32);
 }
