@@ -64,7 +64,9 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
 std::vector<std::string> nearest(std::string_view wanted, const std::vector<std::string>& names) {
     std::set<std::pair<std::size_t, std::string>> best;
     for (const std::string& name : names) {
-        best.emplace(distance(wanted, name), name);
+        // An abbreviation is as near as a slip of one letter.
+        const bool is_abbreviated = wanted.size() > 2 && name.size() > wanted.size() && name.starts_with(wanted);
+        best.emplace(is_abbreviated ? 1 : distance(wanted, name), name);
         if (best.size() > 3) {
             best.erase(std::prev(best.end()));
         }

@@ -115,8 +115,9 @@ public:
     /// Runs `substitute(config, arguments...)` once for each later launch of the kernel, in place of any earlier
     /// substitute. It must not call cubind. If it throws, the kernel has faulted, and the `ContextLost` has its
     /// message.
-    template <class Tag, class Substitute, detail::If<Exported<Tag>> = 0>
+    template <class Tag, class Substitute>
     void on(Substitute substitute) {
+        static_assert(Exported<Tag>, "this instance is not bound; add it to the module's EXPORTS");
         on(label_of<Tag>, typed(std::move(substitute), static_cast<SignatureOf<Tag>*>(nullptr)));
     }
     /// The same for a kernel without a tag, named as for `Launch::is`.

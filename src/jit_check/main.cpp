@@ -17,7 +17,8 @@ namespace cubind::detail {
 namespace {
 
 void check_module(std::istream& fields) {
-    CompileRequest request{.includes = {std::string(implicit_header)}};
+    CompileRequest request;
+    request.includes.emplace_back(implicit_header);
     // The request has only views of the texts.
     std::deque<std::string> values;
     std::vector<std::string> arguments;

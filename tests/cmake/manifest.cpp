@@ -110,6 +110,7 @@ TEST_CASE_METHOD(Json, "a manifest's format is a number however it is spelled") 
 TEST_CASE_METHOD(Json, "a wrong manifest gives the place and the cause") {
     const auto [text, message] = GENERATE(table<std::string, std::string>({
         {"{\n  \"sorce\": \"a.cu\"}", "m.json:2:3: error: unknown key 'sorce'; did you mean 'source'?"},
+        {R"({"arch": []})", "m.json:1:2: error: unknown key 'arch'; did you mean 'architectures'?"},
         {R"({"format": 1,"exprots": []})", "m.json:1:14: error: unknown key 'exprots'; did you mean 'exports'?"},
         {R"({"source": {"txt": ""}})", "m.json:1:13: error: unknown key 'txt'; did you mean 'text'?"},
         {R"({"source": {}})", "m.json:1:12: error: 'source' lacks the key 'text'"},

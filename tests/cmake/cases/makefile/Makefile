@@ -1,4 +1,4 @@
-CXXFLAGS += -std=c++17 $(shell pkg-config --cflags cubind)
+CXXFLAGS += -std=c++17 -I. $(shell pkg-config --cflags cubind)
 LDLIBS += $(shell pkg-config --libs cubind)
 CUBIND := $(shell pkg-config --variable=generator cubind)
 
