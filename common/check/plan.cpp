@@ -48,7 +48,7 @@ std::string Plan::text() const {
         text += concat("kernel ", kernel.symbol, " ", kernel.copy_symbol, " ", kernel.uses_table, "\n");
         for (const Bound& bound : kernel.bounds) {
             text += concat("bound ", bound.width, " ", bound.writes, " ", bound.alignment, " ", bound.parameter, " ",
-                           bound.offset, " ", bound.is_compared, "\n");
+                           bound.offset, " ", static_cast<unsigned>(bound.compared), "\n");
         }
     }
     for (const auto& [id, site] : sites) {
@@ -72,7 +72,7 @@ bool Plan::read_line(const std::string& text) {
     }
     if (kind == "bound" && !kernels.empty()) {
         Bound& bound = kernels.back().bounds.emplace_back();
-        line >> bound.width >> bound.writes >> bound.alignment >> bound.parameter >> bound.offset >> bound.is_compared;
+        line >> bound.width >> bound.writes >> bound.alignment >> bound.parameter >> bound.offset >> bound.compared;
         return !line.fail() && bound.alignment != 0;
     }
     if (Site site; kind == "site" && line >> id >> site.verb >> site.alignment && site.alignment != 0) {

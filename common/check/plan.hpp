@@ -5,11 +5,13 @@
 //
 //   checks 2                                                    the format
 //   kernel <symbol> <its copy's> <may use the table>            and then, for that kernel:
-//   bound <width> <writes> <alignment> <parameter> <offset> <is compared>
+//   bound <width> <writes> <alignment> <parameter> <offset> <compared>
 //   site <id> <verb> <alignment> <file and line>
 //   variable <id> <is shared> <element size> <name>
 //
 // An id is a hash of the rest of its line, so sources that are instrumented apart agree on it.
+
+#include "common/check/compared.hpp"
 
 #include <cstdint>
 #include <iosfwd>
@@ -28,8 +30,7 @@ struct Bound {
     std::size_t alignment = 1;
     std::size_t parameter = 0;
     std::size_t offset = 0;
-    /// The kernel compares it with another pointer, or subtracts them, so the two may well be of one object.
-    bool is_compared = false;
+    Compared compared = Compared::Never;
 
     bool operator==(const Bound&) const = default;
 };

@@ -43,7 +43,7 @@ void Ranges::need(std::size_t value) {
 }
 
 std::size_t Ranges::bound_for(const Origin& origin, std::size_t width, bool writes, std::size_t alignment) {
-    const Bound bound{width, writes, alignment, origin.word.parameter, origin.word.offset, origin.is_compared};
+    const Bound bound{width, writes, alignment, origin.word.parameter, origin.word.offset, origin.compared};
     const auto index = static_cast<std::size_t>(std::ranges::find(bounds, bound) - bounds.begin());
     if (index == bounds.size()) {
         bounds.push_back(bound);

@@ -198,7 +198,8 @@ private:
                     for (const Origin& origin : trace(code, is_whole).origins) {
                         if (origin.kind == Origin::Kind::Parameter) {
                             has_grown |= held.insert(origin.word.parameter).second;
-                            has_grown |= origin.is_compared && compared_[symbol].insert(origin.word.parameter).second;
+                            has_grown |= origin.compared != Compared::Never &&
+                                         compared_[symbol].insert(origin.word.parameter).second;
                         }
                     }
                 }

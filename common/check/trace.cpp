@@ -333,24 +333,30 @@ void Trace::spread() {
 }
 
 void Trace::find_comparisons(const TakesPointer& compares) {
+    const auto note = [&](const Value& value, Compared how) {
+        for (const std::size_t origin : value.origins) {
+            origins[origin].compared = std::max(origins[origin].compared, how);
+        }
+    };
     for (const Flows::Call& call : code_.calls) {
         for (std::size_t i = 0; i < call.arguments.size(); ++i) {
-            const Value& argument = values[code_.find(code_.body.statements[call.statement], call.arguments[i])];
-            for (const std::size_t origin : argument.origins) {
-                origins[origin].is_compared |= compares(call.callee, i);
+            if (compares(call.callee, i)) {
+                note(values[code_.find(code_.body.statements[call.statement], call.arguments[i])],
+                     Compared::ForEquality);
             }
         }
     }
     for (const Statement& statement : code_.body.statements) {
-        if (statement.is_one_of({"setp", "sub"}) && statement.operands.size() >= 3) {
-            const Value& left = values[code_.find(statement, statement.operands[1])];
-            const Value& right = values[code_.find(statement, statement.operands[2])];
-            const bool are_two =
-                !is_number(left) && !is_number(right) && (left.origins != right.origins || left.origins.size() > 1);
+        if (!statement.is_one_of({"setp", "sub"}) || statement.operands.size() < 3) {
+            continue;
+        }
+        const Value& left = values[code_.find(statement, statement.operands[1])];
+        const Value& right = values[code_.find(statement, statement.operands[2])];
+        const bool are_apart = left.origins != right.origins;
+        if (!is_number(left) && !is_number(right) && (are_apart || left.origins.size() > 1)) {
+            const bool is_equality = are_apart && (statement.has("eq") || statement.has("ne"));
             for (const Value* side : {&left, &right}) {
-                for (const std::size_t origin : side->origins) {
-                    origins[origin].is_compared |= are_two;
-                }
+                note(*side, is_equality ? Compared::ForEquality : Compared::Somehow);
             }
         }
     }

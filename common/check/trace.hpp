@@ -10,6 +10,7 @@
 // Whatever could move an address from one object into another, such as the difference of two pointers, loses the
 // origin. An access is then not checked, which is better than reporting a correct program.
 
+#include "common/check/compared.hpp"
 #include "common/check/pointers.hpp"
 
 #include <set>
@@ -23,8 +24,7 @@ struct Origin {
     Kind kind = Kind::Loaded;
     Flows::Word word{};
     const ptx::Variable* variable = nullptr;
-    /// The code compares it with another pointer, or subtracts them, so the two may well be of one object.
-    bool is_compared = false;
+    Compared compared = Compared::Never;
 };
 
 class Trace {

@@ -20,8 +20,9 @@ public:
     Limits limits_of(const checking::Bound& bound) {
         Use use = use_behind(bound);
         const std::uintptr_t pointer = use.start;
-        if (use.extent == 0 || (bound.is_compared && (use.extent != Use::unbounded || !use.writes))) {
-            use = allowed_range(use, others(), bound.is_compared);
+        const bool is_compared = bound.compared != checking::Compared::Never;
+        if (use.extent == 0 || (is_compared && (use.extent != Use::unbounded || !use.writes))) {
+            use = allowed_range(use, others(), bound.compared);
         }
         const bool is_raw = use.extent == Use::unbounded || pointer == 0;
         ByteRange range{use.start, use.extent};

@@ -35,7 +35,7 @@ bool read_first_format(const std::string& text, StoredPlan& plan) {
         variable.name.name = checking::rest_of(line);
         plan.first_format.back().variables[bounds.size() - 1] = variable;
     } else {
-        line >> bound.parameter >> bound.is_compared;
+        line >> bound.parameter >> bound.compared;
     }
     return !line.fail();
 }

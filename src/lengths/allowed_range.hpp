@@ -1,5 +1,7 @@
 #pragma once
 
+#include "common/check/compared.hpp"
+
 #include <cubind/detail/argument.hpp>
 
 #include <algorithm>
@@ -11,12 +13,15 @@ namespace cubind::detail {
 ///
 /// - An empty argument inside another or at its end, as the second of `begin, end` is, only marks a place.
 /// - Once two addresses have compared equal, the compiler may use either for both. So a pointer that the kernel
-///   compares, as `is_compared` says, may also reach an argument that touches it.
-[[nodiscard]] inline Use allowed_range(const Use& own, std::span<const Argument> arguments, bool is_compared) noexcept {
+///   compares may also reach an argument that starts where it does. If that is for equality, one that touches it too.
+[[nodiscard]] inline Use allowed_range(const Use& own, std::span<const Argument> arguments,
+                                       checking::Compared compared) noexcept {
+    const bool is_compared = compared != checking::Compared::Never;
     Use use = own;
     for (const Use& other : arguments) {
-        const bool are_sized = own.extent != 0 && own.extent != Use::unbounded && other.extent != Use::unbounded;
-        const bool touches = other.start == own.start || (are_sized && other.start <= own.start + own.extent &&
+        const bool may_adjoin = compared == checking::Compared::ForEquality && own.extent != 0 &&
+                                own.extent != Use::unbounded && other.extent != Use::unbounded;
+        const bool touches = other.start == own.start || (may_adjoin && other.start <= own.start + own.extent &&
                                                           own.start <= other.start + other.extent);
         if (is_compared && touches && other.extent != 0) {
             if (use.extent == Use::unbounded || other.extent == Use::unbounded) {

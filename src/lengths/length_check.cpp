@@ -175,9 +175,14 @@ bool LengthCheck::may_leave_on_purpose(const Access& access, const Use& range, c
     const auto is_pointer = [&](const Step& input) {
         return is_own(input) || (input.value == 0 && launch.arguments[input.a].start != 0);
     };
+    using enum checking::Compared;
+    const auto is_other = [&](const Step& input) { return is_pointer(input) && !is_own(input); };
+    const checking::Compared compared = std::ranges::none_of(access.inputs, is_own)     ? Never
+                                        : std::ranges::none_of(access.inputs, is_other) ? Somehow
+                                                                                        : ForEquality;
     return access.reach.memory == Reach::Memory::Argument &&
            (std::ranges::any_of(access.offset_inputs, is_pointer) ||
-            allowed_range(range, launch.arguments, std::ranges::any_of(access.inputs, is_own)).extent != range.extent);
+            allowed_range(range, launch.arguments, compared).extent != range.extent);
 }
 
 [[gnu::noinline]] void LengthCheck::look_for_thread(const Access& access, const Use& range, Doubt doubt,

@@ -113,10 +113,7 @@ TEST_CASE("a distance that is made from a pointer's own low bits says nothing of
         return plan_of(rewritten(steps + store)).kernels.at(0).bounds.at(0).alignment;
     };
     CHECK(alignment_after("shl.b32 %r, %s, 4;") == 16);
-    const auto code =
-        rewritten(".reg .b32 %low<3>; cvt.u32.u64 %low0, %p; neg.s32 %low1, %low0; and.b32 %low2, %low1, 15;"
-                  "cvt.u64.u32 %a1, %low2; add.s64 %a0, %p, %a1; st.v2.u64 [%a0], {%n, %n};");
-    CHECK(plan_of(code).kernels.at(0).bounds.at(0).alignment == 1);
+    CHECK(alignment_after(".reg .b32 %low; cvt.u32.u64 %s, %p; neg.s32 %low, %s; and.b32 %r, %low, 15;") == 1);
 }
 
 TEST_CASE("pointers that a called function compares count as compared in the kernel") {
@@ -125,7 +122,7 @@ TEST_CASE("pointers that a called function compares count as compared in the ker
             fmt::format("{{ .param .b64 a; .param .b64 b; st.param.b64 [a], %p; st.param.b64 [b], %q;"
                         "call.uni {}, (a, b); }}",
                         callee);
-        return plan_of(rewritten(call)).kernels.at(0).bounds.at(0).is_compared;
+        return plan_of(rewritten(call)).kernels.at(0).bounds.at(0).compared == checking::Compared::ForEquality;
     };
     CHECK(is_compared("if_same"));
     CHECK_FALSE(is_compared("helper"));

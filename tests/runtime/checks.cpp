@@ -37,9 +37,9 @@ struct CheckedDevice : OneDevice {
     }
 
     /// Both bounds are for writes, of 8 bytes to 'to' and of 4 to 'from'.
-    [[nodiscard]] static bindings::Module load(const Context& on, char is_compared = '0') {
-        return load(on, std::string("checks 2\nkernel move cubind_checked_move 1\nbound 8 1 4 1 0 ") + is_compared +
-                            "\nbound 4 1 1 0 0 " + is_compared + "\nsite 0 wrote 4 my ops.cu:14\nsite 1 updated 4 \n");
+    [[nodiscard]] static bindings::Module load(const Context& on, char compared = '0') {
+        return load(on, std::string("checks 2\nkernel move cubind_checked_move 1\nbound 8 1 4 1 0 ") + compared +
+                            "\nbound 4 1 1 0 0 " + compared + "\nsite 0 wrote 4 my ops.cu:14\nsite 1 updated 4 \n");
     }
 
     [[nodiscard]] Hidden launch(const bindings::Module& checked, bindings::Arguments arguments) const {
@@ -75,9 +75,11 @@ TEST_CASE_METHOD(CheckedDevice, "a checked launch passes its instrumented copy t
 
     const bindings::Module comparing = load(context, '1');
     CHECK(launch(comparing, {source, buffer.slice(0, 2)}).limits[1].count == 13);
-    const Limits beside = launch(comparing, {source.slice(0, 2), buffer.slice(2, 2)}).limits[0];
+    CHECK(launch(comparing, {source, buffer.slice(1, 2)}).limits[1].count == 0);
+    const bindings::Module equating = load(context, '2');
+    const Limits beside = launch(equating, {source.slice(0, 2), buffer.slice(2, 2)}).limits[0];
     CHECK((beside.start == source.address() && beside.extent == 16));
-    CHECK(launch(comparing, {source.slice(0, 1), buffer.slice(2, 2)}).limits[1].count == 0);
+    CHECK(launch(equating, {source.slice(0, 1), buffer.slice(2, 2)}).limits[1].count == 0);
     CHECK(launch(comparing, {source, buffer.slice(4, 0)}).limits[0].start <= source.address());
     CHECK(launch(comparing, {source.slice(0, 3), buffer.slice(4, 0)}).limits[0].count == 0);
 }
