@@ -149,13 +149,15 @@ private:
 
     template <class IsHeld>
     [[nodiscard]] Trace trace(const Flows& code, const IsHeld& is_held) const {
-        const auto is_in = [](const Callees& functions) {
-            return [&functions](std::string_view callee, std::size_t argument) {
-                const auto found = functions.find(callee);
-                return found != functions.end() && found->second.contains(argument);
-            };
+        const auto takes_pointer = [&](std::string_view callee, std::size_t argument) {
+            const auto found = callees_.find(callee);
+            return found != callees_.end() && found->second.contains(argument);
         };
-        return {code, is_held, is_in(callees_), is_in(compared_)};
+        const auto compares = [&](std::string_view callee, std::size_t argument) {
+            const auto found = compared_.find({callee, argument});
+            return found != compared_.end() ? found->second : Compared::Never;
+        };
+        return {code, is_held, takes_pointer, compares};
     }
 
     /// Which functions have something to check, and which of their parameters are pointers. Each round carries that
@@ -198,8 +200,9 @@ private:
                     for (const Origin& origin : trace(code, is_whole).origins) {
                         if (origin.kind == Origin::Kind::Parameter) {
                             has_grown |= held.insert(origin.word.parameter).second;
-                            has_grown |= origin.compared != Compared::Never &&
-                                         compared_[symbol].insert(origin.word.parameter).second;
+                            Compared& compared = compared_[{symbol, origin.word.parameter}];
+                            has_grown |= origin.compared > compared;
+                            compared = std::max(compared, origin.compared);
                         }
                     }
                 }
@@ -306,8 +309,8 @@ private:
     const Places places_;
     std::map<std::string_view, Flows> device_functions_;
     Callees callees_;
-    /// Of their parameters, those that they compare with other pointers.
-    Callees compared_;
+    /// By such a function and one of those parameters.
+    std::map<std::pair<std::string_view, std::size_t>, Compared> compared_;
     /// The bodies that take the place of functions' own, and the copies that follow functions.
     std::map<std::string_view, std::string> in_place_;
     std::map<std::string_view, std::string> copies_;

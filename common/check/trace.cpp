@@ -215,7 +215,7 @@ bool Trace::Value::is_only_in(std::string_view space) const {
 }
 
 Trace::Trace(const Flows& code, const std::function<bool(const Flows::Word&)>& is_held,
-             const TakesPointer& takes_pointer, const TakesPointer& compares)
+             const TakesPointer& takes_pointer, const Compares& compares)
     : steps(code.flows.size()), code_(code), evidence_(code.values.size()) {
     for (const auto& [bits, variable, fills, is_in_braces] : code.values) {
         Value value{.others = values.empty() || (bits != 0 && fills.empty()) ? number : (bits == 0 ? lost : 0)};
@@ -332,7 +332,7 @@ void Trace::spread() {
     settle([](const Flows::Flow& /*flow*/, Step& /*step*/) {});
 }
 
-void Trace::find_comparisons(const TakesPointer& compares) {
+void Trace::find_comparisons(const Compares& compares) {
     const auto note = [&](const Value& value, Compared how) {
         for (const std::size_t origin : value.origins) {
             origins[origin].compared = std::max(origins[origin].compared, how);
@@ -340,10 +340,8 @@ void Trace::find_comparisons(const TakesPointer& compares) {
     };
     for (const Flows::Call& call : code_.calls) {
         for (std::size_t i = 0; i < call.arguments.size(); ++i) {
-            if (compares(call.callee, i)) {
-                note(values[code_.find(code_.body.statements[call.statement], call.arguments[i])],
-                     Compared::ForEquality);
-            }
+            note(values[code_.find(code_.body.statements[call.statement], call.arguments[i])],
+                 compares(call.callee, i));
         }
     }
     for (const Statement& statement : code_.body.statements) {

@@ -27,6 +27,9 @@ struct Origin {
     Compared compared = Compared::Never;
 };
 
+/// How a called function compares one of its arguments with other pointers.
+using Compares = std::function<Compared(std::string_view callee, std::size_t argument)>;
+
 class Trace {
 public:
     /// What a register or a symbol may hold.
@@ -57,9 +60,8 @@ public:
     };
 
     /// `is_held` says which words of the parameters come with a range. Pointers in the others count as loaded.
-    /// `compares` says whether a called function compares that argument with another pointer.
     Trace(const Flows& code, const std::function<bool(const Flows::Word&)>& is_held, const TakesPointer& takes_pointer,
-          const TakesPointer& compares);
+          const Compares& compares);
 
     /// The value's origin, if it has the same one whenever it is used.
     [[nodiscard]] const Origin* only_origin(std::size_t value) const;
@@ -75,7 +77,7 @@ public:
 private:
     Value add_origin(const Origin& origin, unsigned sort);
     void spread();
-    void find_comparisons(const TakesPointer& compares);
+    void find_comparisons(const Compares& compares);
     void find_doubts();
     void count_zeros();
 

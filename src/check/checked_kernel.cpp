@@ -22,7 +22,9 @@ public:
         const std::uintptr_t pointer = use.start;
         const bool is_compared = bound.compared != checking::Compared::Never;
         if (use.extent == 0 || (is_compared && (use.extent != Use::unbounded || !use.writes))) {
-            use = allowed_range(use, others(), bound.compared);
+            use = bound.compared == checking::Compared::ForEquality && use.extent != 0
+                      ? allowed_range(use, possible_equals(use), bound.compared)
+                      : allowed_range(use, others(), bound.compared);
         }
         const bool is_raw = use.extent == Use::unbounded || pointer == 0;
         ByteRange range{use.start, use.extent};
@@ -93,6 +95,19 @@ private:
             }
         }
         return others_;
+    }
+
+    /// Leaves out the arguments elsewhere whose own bounds show that they are not what it is compared with.
+    std::vector<Argument> possible_equals(const Use& own) {
+        std::vector<Argument> equals;
+        std::ranges::copy_if(others(), std::back_inserter(equals), [&](const Argument& other) {
+            return other.start == own.start ||
+                   std::ranges::none_of(kernel_.own_.bounds, [&](const checking::Bound& its) {
+                       return its.compared != checking::Compared::ForEquality &&
+                              word_at(its.parameter, its.offset) == other.start;
+                   });
+        });
+        return equals;
     }
 
     const CheckedKernel& kernel_;

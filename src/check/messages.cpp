@@ -35,7 +35,9 @@ public:
             return what + (is_forbidden_ ? concat(", and '", name, "' is const") : misalignment());
         }
         if ((access_.flags & checking::Limits::raw) == 0 || is_null_) {
-            return concat(what, ", and '", name, "' has ", length_text(is_null_ ? 0 : access_.extent, element_size));
+            // The range may start in an argument ahead that the kernel compares this one with.
+            const std::uint64_t bytes = is_null_ ? 0 : access_.start + access_.extent - access_.pointer;
+            return concat(what, ", and '", name, "' has ", length_text(bytes, element_size));
         }
         const MemoryObject object = object_at_fault();
         const std::string length = length_text(object.size, element_size);

@@ -22,6 +22,10 @@ checking::Rewritten rewritten(std::string_view body, std::size_t registers = 0, 
     .reg .b64 %a, %b; .reg .pred %is;
     ld.param.u64 %a, [in]; ld.param.u64 %b, [out]; setp.eq.u64 %is, %a, %b; @%is st.global.u64 [%a], %a; ret;
 }}
+.func if_before(.param .b64 in, .param .b64 end) {{
+    .reg .b64 %a, %b; .reg .pred %is;
+    ld.param.u64 %a, [in]; ld.param.u64 %b, [end]; setp.lt.u64 %is, %a, %b; @%is st.global.u64 [%a], %a; ret;
+}}
 .visible .entry k(.param .u64 p, .param .align 8 .b8 q[16], .param .u64 n{}) {{
     .reg .b64 %p, %q, %n, %i, %a<4>; .reg .b32 %r, %s; .reg .pred %is;
     ld.param.u64 %p, [p]; ld.param.u64 %q, [q+0]; ld.param.u64 %n, [n];
@@ -117,15 +121,16 @@ TEST_CASE("a distance that is made from a pointer's own low bits says nothing of
 }
 
 TEST_CASE("pointers that a called function compares count as compared in the kernel") {
-    const auto is_compared = [](std::string_view callee) {
+    const auto compared_by = [](std::string_view callee) {
         const std::string call =
             fmt::format("{{ .param .b64 a; .param .b64 b; st.param.b64 [a], %p; st.param.b64 [b], %q;"
                         "call.uni {}, (a, b); }}",
                         callee);
-        return plan_of(rewritten(call)).kernels.at(0).bounds.at(0).compared == checking::Compared::ForEquality;
+        return plan_of(rewritten(call)).kernels.at(0).bounds.at(0).compared;
     };
-    CHECK(is_compared("if_same"));
-    CHECK_FALSE(is_compared("helper"));
+    CHECK(compared_by("if_same") == checking::Compared::ForEquality);
+    CHECK(compared_by("if_before") == checking::Compared::Somehow);
+    CHECK(compared_by("helper") == checking::Compared::Never);
 }
 
 TEST_CASE("each kind of access has its width, or counts as untraced") {

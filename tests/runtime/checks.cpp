@@ -80,6 +80,12 @@ TEST_CASE_METHOD(CheckedDevice, "a checked launch passes its instrumented copy t
     const Limits beside = launch(equating, {source.slice(0, 2), buffer.slice(2, 2)}).limits[0];
     CHECK((beside.start == source.address() && beside.extent == 16));
     CHECK(launch(equating, {source.slice(0, 1), buffer.slice(2, 2)}).limits[1].count == 0);
+    report(launch(equating, {source.slice(0, 2), buffer.slice(2, 2)}), 0, 0, 16);
+    CHECK_ERROR(stream.synchronize(), OutOfBounds, "wrote to[2], and 'to' has 2 elements");
+
+    const bindings::Module one_sided =
+        load(context, "checks 2\nkernel move cubind_checked_move 1\nbound 8 1 4 1 0 2\nbound 4 1 1 0 0 0\n");
+    CHECK(launch(one_sided, {source.slice(0, 2), buffer.slice(2, 2)}).limits[0].extent == 8);
     CHECK(launch(comparing, {source, buffer.slice(4, 0)}).limits[0].start <= source.address());
     CHECK(launch(comparing, {source.slice(0, 3), buffer.slice(4, 0)}).limits[0].count == 0);
 }
