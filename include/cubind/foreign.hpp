@@ -17,7 +17,8 @@ struct ForeignOptions {
     /// `reads` and `writes` count as part of it. To check the key, the work is captured again in its runs 2, 4, 8, 16,
     /// 32 and 64, and in every 64th after; if it has changed, the run throws `CaptureViolation`. Work whose captures
     /// cannot be compared, such as a host function or an upload, is captured at each run. A `Replay` remembers at least
-    /// its 2,048 most recent keys, but those whose callback gave cubind a buffer only for four runs.
+    /// its 2,048 most recent keys. A key keeps alive the buffers that its callback gave to cubind, and such keys are
+    /// forgotten sooner if they hold over 64 MiB that recent runs did not use.
     ForeignKey key{};
     /// All the memory that the work uses, with a library's workspace if other work shares it. These ranges are ordered
     /// and kept alive as a kernel's arguments are. With none, the work is taken to use any memory.

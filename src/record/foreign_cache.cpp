@@ -3,6 +3,7 @@
 #include "graph/apart_graph.hpp"
 
 #include <bit>
+#include <map>
 
 namespace cubind::detail {
 namespace {
@@ -22,15 +23,33 @@ void ForeignCache::begin_run() {
         const std::uint64_t old = std::min(clock_ - kept_keys, run_start_);
         std::erase_if(known_, [&](const auto& each) { return each.second.last_use <= old; });
     }
-    // A step that makes a new buffer for its foreign work has a new key each time, and would leak that buffer.
-    constexpr std::uint64_t runs_for_holders = 4;
     ++run_;
     if (std::exchange(has_new_holder_, false)) {
-        std::erase_if(known_, [&](const auto& each) {
-            return each.second.last_run_as_holder != 0 && each.second.last_run_as_holder + runs_for_holders < run_;
-        });
+        forget_idle_holders();
     }
     run_start_ = clock_;
+}
+
+// A step that makes a new buffer for its foreign work has a new key each time, and each key would keep its buffer.
+void ForeignCache::forget_idle_holders() {
+    constexpr std::uint64_t recent_runs = 4;
+    constexpr std::size_t most_idle_bytes = std::size_t{64} << 20U;
+    const auto is_idle = [&](const auto& each) {
+        return each.second.last_run_as_holder != 0 && each.second.last_run_as_holder + recent_runs < run_;
+    };
+    std::map<const Allocation*, bool> is_only_idle;
+    for (const auto& each : known_) {
+        for (const Allocation* memory : each.second.captured.graph->kept.memory()) {
+            is_only_idle.try_emplace(memory, true).first->second &= is_idle(each);
+        }
+    }
+    std::size_t bytes = 0;
+    for (const auto& [memory, counts] : is_only_idle) {
+        bytes += counts ? memory->range.last - memory->range.first + 1 : 0;
+    }
+    if (bytes > most_idle_bytes) {
+        std::erase_if(known_, is_idle);
+    }
 }
 
 auto ForeignCache::find(const ForeignOperation& operation, std::uint64_t series)

@@ -10,7 +10,7 @@ namespace cubind::detail {
 /// The captures of a recorder's foreign work, by their keys.
 class ForeignCache {
 public:
-    /// Forgets old keys, if there are many or if they keep buffers alive.
+    /// Forgets old keys, if there are many or if they keep much memory alive.
     void begin_run();
 
     /// The graph of a `ForeignOperation`'s work, which is captured on `stream` if need be. It is valid until the next
@@ -46,6 +46,7 @@ private:
         bool was_in_body = false;
     };
 
+    void forget_idle_holders();
     /// Work with no key is known by its place in the program, and by which of this run's calls from there it is.
     [[nodiscard]] auto find(const ForeignOperation& operation, std::uint64_t series)
         -> std::unordered_map<std::string, Known>::iterator;

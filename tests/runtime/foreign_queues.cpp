@@ -64,13 +64,28 @@ TEST_CASE_METHOD(OneDevice, "what foreign work queued before it threw is still w
 TEST_CASE_METHOD(OneDevice, "the keys of foreign work keep few dropped buffers alive") {
     Replay replay(stream);
     for (int step = 0; step < 30; ++step) {
-        Buffer temporary = make_buffer();
+        Buffer temporary = Buffer::uninitialized(context, 4 << 20);
         replay.run([&](CaptureScope& scope) {
-            foreign(scope, {.key = 0, .writes = {temporary}}, [&](StreamRef side) { fill_zero(temporary, side); });
+            foreign(scope, {.key = 0, .writes = {temporary}},
+                    [&](StreamRef side) { fill_zero(temporary.slice(0, 1), side); });
         });
         stream.synchronize();
     }
-    CHECK(driver::alive("memory") < 12);
+    CHECK(driver::alive("memory") < 15);
+}
+
+TEST_CASE_METHOD(OneDevice, "a cycle of keys whose work uses one lasting buffer is captured once for each") {
+    Replay replay(stream);
+    int calls = 0;
+    for (int step = 0; step < 24; ++step) {
+        replay.run([&](CaptureScope& scope) {
+            foreign(scope, {.key = step % 8}, [&](StreamRef side) {
+                calls += step >= 16 ? 1 : 0; // A key is checked in its second run, and not in its third.
+                fill_zero(buffer, side);
+            });
+        });
+    }
+    CHECK(calls == 0);
 }
 
 TEST_CASE_METHOD(OneDevice, "declared tracked memory is ordered, and cubind's own calls may use it in the callback") {
