@@ -125,9 +125,14 @@ def _refuse_hidden_sharing(bases: Iterable[Any], written: Container[int]) -> Non
         if (id(one) in written or id(other) in written) and _storage_of(one) == _storage_of(other):
             (first, end), (other_first, other_end) = _bytes_of(one), _bytes_of(other)
             if first < other_end and other_first < end:
+                cure = (
+                    "inference_mode hides views, so trace under no_grad"
+                    if torch.is_inference_mode_enabled()
+                    else "take a detach(), .data or view of another dtype once, and then slice that"
+                )
                 raise ArgumentError(
-                    "cannot trace a launch that writes memory which two of its tensors share through detach(), .data "
-                    "or a view of another dtype, since PyTorch could lose the write; take those once, and then slice"
+                    "cannot trace a launch that writes memory which two of its tensors share with no common base, "
+                    f"since PyTorch could lose the write; {cure}"
                 )
 
 

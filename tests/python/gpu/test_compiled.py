@@ -399,7 +399,7 @@ def test_views_are_right_or_refused_in_inference_mode():
         x = matrix(4)
         torch.testing.assert_close(saved_and_loaded(halves)(x), torch.stack([x[2] + x[3], x[2] - x[3]]))
         check(reads_what_it_writes, torch.compile(reads_what_it_writes, backend="aot_eager", fullgraph=True), 4)
-        with pytest.raises(cubind.ArgumentError, match="PyTorch could lose the write"):
+        with pytest.raises(cubind.ArgumentError, match="PyTorch could lose the write; inference_mode hides"):
             exported(reads_what_it_writes)
 
 
