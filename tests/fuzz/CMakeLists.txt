@@ -14,3 +14,5 @@ endif()
 add_test(NAME "fuzz: each parser survives a seeded run"
     COMMAND sh -c [[rm -rf "$1" && ./compile "$1" && ./run "$1" -seed=1 -runs=5000 -max_len=600 -use_cmp=0 -reload=0]] sh "${CMAKE_CURRENT_BINARY_DIR}/quick"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+# It is long, so it starts early and does not run alone at the end.
+set_tests_properties("fuzz: each parser survives a seeded run" PROPERTIES COST 1000)

@@ -34,6 +34,7 @@ add_test(NAME python COMMAND Python::Interpreter -m pytest -q -p no:cacheprovide
 # With the Python on the PATH, which needs PyTorch, CuPy and JAX.
 add_test(NAME gpu_python COMMAND sh -c [[test "$CUBIND_REQUIRE_GPU" = 1 || exit 77; "$0"]] "${here}/gpu/gpu_python")
 set_tests_properties(python gpu_python PROPERTIES ENVIRONMENT "${environment}")
+set_tests_properties(python PROPERTIES COST 800)
 set_tests_properties(gpu_python PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
 
 set(annotated python/cubind samples/jax samples/pytorch tests/benchmarks/python)
