@@ -38,7 +38,10 @@ TEST_CASE_METHOD(Tracking, "tracked reads wait for the last write and writes for
     CHECK(last_work().follows(fill));
 }
 
-TEST_CASE_METHOD(Tracking, "finished readers of tracked memory leave no events behind") {
+struct UnobservedTracking : NoDebugModes, Tracking {};
+
+// `CUBIND_DEBUG=races` keeps more of them.
+TEST_CASE_METHOD(UnobservedTracking, "finished readers of tracked memory leave no events behind") {
     for (int i = 0; i < 20; ++i) {
         read_on(context.create_stream());
         driver::finish_work();
