@@ -19,6 +19,8 @@ struct Tracking : OneDevice {
     Stream third = context.create_stream();
 };
 
+struct UnobservedTracking : NoDebugModes, Tracking {};
+
 } // namespace
 
 TEST_CASE_METHOD(Tracking, "tracked reads wait for the last write and writes for every use") {
@@ -37,8 +39,6 @@ TEST_CASE_METHOD(Tracking, "tracked reads wait for the last write and writes for
     static_cast<void>(tracked.to_vector());
     CHECK(last_work().follows(fill));
 }
-
-struct UnobservedTracking : NoDebugModes, Tracking {};
 
 // `CUBIND_DEBUG=races` keeps more of them.
 TEST_CASE_METHOD(UnobservedTracking, "finished readers of tracked memory leave no events behind") {

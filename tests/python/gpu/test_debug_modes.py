@@ -7,11 +7,13 @@ import sys
 import pytest
 
 
-def update(values):
-    k.copy_to((1, 1), values, values, None)
-
-
 def races():
+    # Not one of the build's, which may all be checked. A checked launch waits for its kernel, and so cannot race.
+    unchecked = cubind.load("__global__ void copy_to(const float* from, float* to) { *to = *from + 1; }")
+
+    def update(values):
+        unchecked.copy_to((1, 1), values, values)
+
     x, side, main = torch.ones(1000, device="cuda"), torch.cuda.Stream(), torch.cuda.current_stream()
 
     def poll():
