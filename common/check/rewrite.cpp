@@ -3,7 +3,6 @@
 #include "common/check/device_code.hpp"
 #include "common/check/instrument.hpp"
 
-#include <charconv>
 #include <utility>
 
 namespace cubind::checking {
@@ -21,10 +20,7 @@ std::size_t register_limit(std::size_t used) {
 
 /// How much more than its own parameters a launch of the kernel can pass.
 std::size_t spare_bytes(const ptx::Program& program, const Flows& kernel) {
-    unsigned tier = 0;
-    const std::string_view target = program.target.empty() ? "" : program.target.front();
-    std::from_chars(target.data() + std::min<std::size_t>(3, target.size()), target.data() + target.size(), tier);
-    const std::size_t most = tier >= 70 && program.version >= "8.1" ? 32760 : 4096;
+    const std::size_t most = program.tier() >= 70 && program.version >= "8.1" ? 32760 : 4096;
     std::size_t bytes = 0;
     for (const ptx::Variable& parameter : kernel.parameters) {
         bytes = (bytes + parameter.alignment - 1) / parameter.alignment * parameter.alignment + parameter.bytes;
