@@ -234,7 +234,7 @@ def test_only_a_trace_goes_through_the_dispatcher():
             call(x)
         names = {event.name for event in profile.events()}
         # Where every module is built checked, a trace has the other operator.
-        assert names & {"cubind::launch", "cubind::launch_checked"} if is_dispatched else "cubind::launch" not in names
+        assert bool(names & {"cubind::launch", "cubind::launch_checked"}) == is_dispatched
 
 
 @needs_gpu
