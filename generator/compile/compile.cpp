@@ -2,6 +2,7 @@
 
 #include "common/ptx/overlap.hpp"
 #include "compile/depfile.hpp"
+#include "compile/line_info.hpp"
 #include "emit/probe_kernels.hpp"
 #include "emit/wrapper.hpp"
 #include "support/parallel.hpp"
@@ -140,12 +141,13 @@ std::vector<fs::path> files_read(const fs::path& depfile, const Workspace& works
 
 std::string without_scratch_path(std::string text, const Workspace& workspace) {
     constexpr std::size_t digits = 8;
+    const std::string fixed = fmt::format("{:0{}}", workspace.source_index(), digits);
     for (const std::string_view after_hash : {"_7_unit_cu", "_8_unit_cup"}) {
         if (const std::size_t end = text.find(after_hash); end != std::string::npos && end > digits) {
             const std::string hashed = text.substr(end - digits, digits + after_hash.size());
-            text = replace_all(std::move(text), hashed,
-                               fmt::format("{:0{}}{}", workspace.source_index(), digits, after_hash));
+            text = replace_all(std::move(text), hashed, concat(fixed, after_hash));
         }
+        text = with_inlined_names_overwritten(std::move(text), fixed, after_hash);
     }
     return replace_all(std::move(text), workspace.folder().string(), "cubind");
 }

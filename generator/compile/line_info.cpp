@@ -42,4 +42,34 @@ std::string with_portable_line_info(std::string text, const std::vector<fs::path
     return text;
 }
 
+std::string with_inlined_names_overwritten(std::string text, std::string_view replacement, std::string_view mark) {
+    const std::size_t start = text.find(".section\t.debug_str");
+    if (start == std::string::npos) {
+        return text;
+    }
+    std::vector<std::string_view> numbers;
+    std::string names;
+    for (const std::string_view line :
+         split(std::string_view(text).substr(start, text.find('}', start) - start), "\n")) {
+        if (line.starts_with(".b8 ")) {
+            for (const std::string_view number : split(line.substr(4), ",")) {
+                numbers.push_back(number);
+                names += static_cast<char>(ptx::number_in(number).value_or(0));
+            }
+        }
+    }
+    std::string result;
+    std::size_t done = 0;
+    for (std::size_t at = names.find(mark, replacement.size()); at != std::string::npos;
+         at = names.find(mark, at + mark.size() + replacement.size())) {
+        for (std::size_t i = 0; i < replacement.size(); ++i) {
+            const std::string_view number = numbers[at - replacement.size() + i];
+            const auto offset = static_cast<std::size_t>(number.data() - text.data());
+            result.append(text, done, offset - done).append(std::to_string(int{replacement[i]}));
+            done = offset + number.size();
+        }
+    }
+    return result.append(text, done);
+}
+
 } // namespace cubind::generator

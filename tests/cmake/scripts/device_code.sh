@@ -14,6 +14,9 @@ for folder in first "sécond one"; do
     mkdir -p "$folder"/{source,common,include}
     echo '__device__ int my_read(const int* at) { return *at; }' >"$folder/common/read.cuh"
     echo '__device__ void my_write(int* at, int value) { *at = value; }' >"$folder/include/store.cuh"
+    # The name of a static function has a hash of a temporary path, and here it occurs only in line information.
+    echo 'static __device__ void my_add(int* at) { atomicAdd(at, 1); } __global__ void add(int* at) { my_add(at); }' \
+        >>"$folder/include/store.cuh"
     printf '%s\n' '#include "../common/read.cuh"' '#include <store.cuh>' '#include <cubind/device_span.hpp>' \
         '__global__ void move(cubind::DeviceSpan<int> a) { my_write(&a[0], my_read(&a[a.size() - 1])); }' >"$folder/source/k.cu"
     [[ $folder == first ]] && touch -d yesterday "$folder"/*/*
@@ -22,6 +25,7 @@ done
 succeeds cmp first/out/k.images.cpp "sécond one/out/k.images.cpp"
 holds_no first/out/k.images.cpp "$(dirname "$(dirname "$CUBIND")")/include"
 holds first/out/k.images.cpp read.cuh:1
+holds first/out/k.images.cpp _INTERNAL_00000000_7_unit_cu
 
 echo "A source with a variable is both bound and compiled into the program."
 cat >both.cu <<'END'
