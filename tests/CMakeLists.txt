@@ -95,6 +95,10 @@ function(cubind_add_benchmark name)
     cubind_stage(${name} benchmarks)
 endfunction()
 
+_cubind_toolkit_folders(library_folders LIBRARIES)
+list(FILTER library_folders EXCLUDE REGEX "/stubs$")
+find_library(CUBIND_CUDART_STATIC cudart_static HINTS ${library_folders} REQUIRED)
+
 foreach(folder support lint runtime gpu generator host_code cmake jit interop lengths libraries kernels compatibility fuzz benchmarks docs
     python instrument)
     add_subdirectory(${folder})

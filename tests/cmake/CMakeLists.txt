@@ -76,7 +76,7 @@ add_script_test(cmake.checked_in checked_in)
 add_script_test(cmake.arguments arguments)
 add_script_test(cmake.host_headers host_headers)
 add_script_test(cmake.host_code host_code)
-add_script_test(package.instrument instrument)
+add_script_test(package.instrument instrument "${CUBIND_CUDART_STATIC}")
 set_tests_properties(package.find_package package.add_subdirectory package.fetch_content cmake.rebuilds_with_ninja
     cmake.rebuilds_with_make cmake.features cmake.checked_in cmake.arguments cmake.host_headers
     cmake.host_code cmake.habits cmake.targets package.makefile package.instrument PROPERTIES FIXTURES_REQUIRED package)

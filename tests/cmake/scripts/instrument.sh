@@ -1,4 +1,5 @@
 # `cubind instrument` and cubind_instrument(), from the installation that was moved. tests/instrument runs the results.
+# The argument is the toolkit's libcudart_static.a.
 source "$(dirname "$0")/common.sh"
 
 instrument() { "$prefix/bin/cubind" instrument "$@"; }
@@ -29,11 +30,11 @@ lacks "not linked"
 # The host compiler's link, however it names the CUDA runtime.
 echo 'extern "C" int cudaMalloc(void**, unsigned long); int main() { void* p; return cudaMalloc(&p, 0) < 0; }' >host.cpp
 succeeds c++ -c host.cpp
-toolkit=-L$(dirname "$(realpath "$(command -v "$CUDACXX")")")/../targets/$(uname -m)-linux/lib
+toolkit=-L$(dirname "$1")
 succeeds instrument c++ host.o "$toolkit" -l cudart_static -static-libstdc++ -o spaced
 holds spaced __wrap_cudaMalloc
 holds_no spaced libstdc++.so
-echo "host.o $toolkit -lcudart_static" >arguments
+echo "host.o '$toolkit' -lcudart_static" >arguments
 succeeds instrument c++ @arguments -o responded
 holds responded __wrap_cudaMalloc
 

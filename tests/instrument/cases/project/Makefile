@@ -1,7 +1,8 @@
 # Builds one program in each of the ways that Makefiles use. It knows nothing of cubind.
 NVCC = nvcc
 ARCH = -arch=sm_90
-CUDA_LIB = $(dir $(shell command -v nvcc))../lib64
+# The last folder that nvcc itself links from. The nvcc on the PATH may be a script, far from its toolkit.
+CUDA_LIB := $(shell nvcc --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/.* LIBRARIES=.*"-L\([^"]*\)".*/\1/p')
 VPATH = $(dir $(firstword $(MAKEFILE_LIST)))
 
 all: one_step two_steps host_link relocatable device_link shared_library from_ptx relocatable_from_ptx
