@@ -57,8 +57,17 @@ def key_of(manifest: Manifest, nvcc: str) -> str:
     # Those may have relative paths.
     folder = os.getcwd() if manifest.get("nvcc_args") or any(environment) else None
     torch = importlib.util.find_spec("torch") if manifest.get("torch") else None
-    known = [manifest, tools, environment, folder, torch and torch.origin]
+    known = [manifest, tools, _version_behind(nvcc), environment, folder, torch and torch.origin]
     return hashlib.sha256(json.dumps(known, sort_keys=True).encode()).hexdigest()
+
+
+def _version_behind(nvcc: str) -> str | None:
+    """A script that stands in for nvcc stays the same when its toolkit changes. nvcc itself has a profile beside it."""
+    if Path(nvcc).resolve().with_name("nvcc.profile").exists():
+        return None
+    import subprocess
+
+    return subprocess.run([nvcc, "--version"], capture_output=True, text=True, errors="replace", check=False).stdout
 
 
 def _prerequisites(rule: str) -> list[str]:

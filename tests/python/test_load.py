@@ -26,7 +26,13 @@ def builds(monkeypatch):
     """Each run of the generator."""
     commands = []
     run = subprocess.run
-    monkeypatch.setattr(subprocess, "run", lambda command, **rest: commands.append(command) or run(command, **rest))
+
+    def noting(command, **rest):
+        if command[0] == str(_generator.GENERATOR):
+            commands.append(command)
+        return run(command, **rest)
+
+    monkeypatch.setattr(subprocess, "run", noting)
     return commands
 
 
@@ -228,6 +234,7 @@ def test_a_failure_is_explained_and_not_cached(source, options, words, cache):
 
 def test_the_key_covers_the_options_and_the_compiler(tmp_path, monkeypatch):
     nvcc = shutil.copy("/bin/true", tmp_path / "nvcc")
+    (tmp_path / "nvcc.profile").touch()
 
     def key(source="{}", **options):
         return _generator.key_of(_load._manifest(source, options), str(nvcc))
@@ -239,6 +246,17 @@ def test_the_key_covers_the_options_and_the_compiler(tmp_path, monkeypatch):
     monkeypatch.setenv("NVCC_APPEND_FLAGS", "-G")
     keys.append(key())
     assert len(set(keys)) == len(keys)
+
+
+def test_the_key_covers_the_toolkit_behind_a_script(tmp_path, monkeypatch):
+    (nvcc := tmp_path / "nvcc").write_text('#!/bin/sh\necho "release $RELEASE"\n')
+    nvcc.chmod(0o755)
+
+    def key(release):
+        monkeypatch.setenv("RELEASE", release)
+        return _generator.key_of(_load._manifest("{}", {}), str(nvcc))
+
+    assert key("13.0.48") == key("13.0.48") != key("13.0.88")
 
 
 BUILD = _cache.Build(b"{\n}", b"\n\0code" * 100, [], _search.Search([], {}, [], {}))
