@@ -36,8 +36,7 @@ _TYPES = {
 _TORCH_TYPES = {
     "float16": "c10::Half",
     "bfloat16": "c10::BFloat16",
-    "float8_e4m3fn": "c10::Float8_e4m3fn",
-    "float8_e5m2": "c10::Float8_e5m2",
+    **{f"float8_{kind}": f"c10::Float8_{kind}" for kind in ("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz", "e8m0fnu")},
     "complex64": "c10::complex<float>",
     "complex128": "c10::complex<double>",
 }
@@ -47,9 +46,8 @@ _HEADERS = {
     "__nv_bfloat16": "cuda_bf16.h",
     "__nv_fp8": "cuda_fp8.h",
     "cuda::std::complex": "cuda/std/complex",
-    **{
-        f"c10::{name}": f"c10/util/{name}.h" for name in ("Half", "BFloat16", "Float8_e4m3fn", "Float8_e5m2", "complex")
-    },
+    "c10::complex": "c10/util/complex.h",
+    **{name: f"c10/util/{name.removeprefix('c10::')}.h" for name in _TORCH_TYPES.values() if "<" not in name},
 }
 
 

@@ -26,6 +26,9 @@ WITH_TORCH = """
 #error The flags of PyTorch are missing
 #endif
 template <class T> __global__ void twice(T* values) { values[threadIdx.x] = values[threadIdx.x] * T(2); }
+template <class A, class B, class C> __global__ void total(const A* a, const B* b, const C* c, float* sum) {
+    *sum = float(*a) + float(*b) + float(*c);
+}
 """
 
 
@@ -62,6 +65,14 @@ def test_pytorchs_own_types_are_used_with_its_headers():
     twice = cubind.load(WITH_TORCH, torch=True).twice[torch.bfloat16]
     twice((1, 4), values)
     assert (values.tolist(), "c10::BFloat16*" in twice.__doc__) == ([6] * 4, True)
+
+
+def test_the_float8_types_that_only_pytorch_has_name_an_instance():
+    dtypes = torch.float8_e4m3fnuz, torch.float8_e5m2fnuz, torch.float8_e8m0fnu
+    parts = [torch.tensor([value]).to(dtype).cuda() for value, dtype in zip((1.0, 2.0, 4.0), dtypes, strict=True)]
+    total = torch.zeros(1, device="cuda")
+    cubind.load(WITH_TORCH, torch=True).total[dtypes]((1, 1), *parts, total)
+    assert total.item() == 7
 
 
 def test_registers_and_occupancy_are_the_drivers(k):
