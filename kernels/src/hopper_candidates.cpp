@@ -40,7 +40,9 @@ struct Geometry {
           stage_bytes(rhs_start + tiles.columns * rhs_line_bytes(plan, path)),
           // The largest tiles leave room for only half of their results.
           strips(std::min((tiles.columns + box - 1) / box, 2 * HopperShape::most_rows / tiles.rows)),
-          ring_start(tiles.rows / 16 * std::max(strips * HopperShape::strip_bytes, patch_bytes)) {}
+          ring_start(tiles.rows / 16 * std::max(strips * HopperShape::strip_bytes, patch_bytes)),
+          overhang(std::max(HopperShape::box_bytes - std::min(stage_bytes, HopperShape::box_bytes),
+                            box / 4 * (HopperShape::line_bytes - rhs_line_bytes(plan, path)))) {}
 
     std::size_t down;
     std::size_t across;
@@ -51,6 +53,9 @@ struct Geometry {
     unsigned stage_bytes;
     unsigned strips;
     unsigned ring_start;
+    /// Room after the last stage. An instruction reads a whole box of a short lhs, and compute-sanitizer takes it to
+    /// read a quarter of a whole box of a narrow rhs.
+    unsigned overhang;
 };
 
 /// Fitted times, in nanoseconds for each of what the name says.
@@ -159,16 +164,15 @@ void offer_launch(Fastest& fastest, Path path, Candidate::Tiles tiles, Sharing s
 
     // The driver keeps 1 KiB for each block, and the barriers take less than that.
     const std::size_t room = fastest.device.max_shared_bytes / resident - 2048;
-    const std::size_t ring_start = geometry.ring_start + HopperShape::alignment +
-                                   (HopperShape::box_bytes - std::min(geometry.stage_bytes, HopperShape::box_bytes));
+    const std::size_t beside_ring = geometry.ring_start + HopperShape::alignment + geometry.overhang;
     tiles.stages = static_cast<unsigned>(
-        std::min({(room - ring_start) / geometry.stage_bytes, std::size_t{HopperShape::most_stages},
+        std::min({(room - beside_ring) / geometry.stage_bytes, std::size_t{HopperShape::most_stages},
                   std::max<std::size_t>(slices * rounds, HopperShape::fewest_stages)}));
     if (tiles.stages < HopperShape::fewest_stages) {
         return;
     }
     const std::size_t shared_bytes = std::max(
-        ring_start + std::size_t{tiles.stages} * geometry.stage_bytes,
+        beside_ring + std::size_t{tiles.stages} * geometry.stage_bytes,
         sharing.in_cluster ? std::size_t{tiles.rows} / 16 * (tiles.columns / PatchShape::columns) * patch_bytes +
                                  HopperShape::alignment
                            : 0);
