@@ -66,6 +66,17 @@ TEST_CASE("each floating type has its own NaNs and infinities") {
     CHECK(on.which_are_found<int>(4, {0x7f80'0000, 0xffff'ffff}) == "--");
 }
 
+TEST_CASE_METHOD(Scanned, "a NaN is found at either end of a slice, wherever that lies") {
+    const std::size_t first = GENERATE(range(0U, 4U));
+    const std::size_t count = GENERATE(1U, 2U, 7U);
+    for (const std::size_t index : {std::size_t{0}, count - 1}) {
+        CAPTURE(first, count, index);
+        floats.fill_zero(stream);
+        put(stream, floats.slice(first, count), index, float_nan);
+        CHECK_CONTAINS(finding(), "at out[" + std::to_string(index) + "]");
+    }
+}
+
 TEST_CASE_METHOD(Scanned, "only the first kernel to leave a NaN is named, and not for one that was there") {
     Floats garbage(floats.size(), NAN);
     garbage[2001] = 0;
