@@ -20,16 +20,19 @@ void check_every_queue(Probes& on, const char* kernel, const LaunchConfig& confi
     CHECK(on.result() == expected);
 
     auto spare = DeviceMemory<int>::zeroes(on.context, 1);
-    Replay long_replay(on.stream, {.patching = Patching::Device});
-    for (DeviceMemory<int>* target : {&spare, &spare, &on.out}) {
-        long_replay.run([&](CaptureScope& scope) {
-            for (int i = 0; i < 64; ++i) {
-                function.launch(scope, config, *target);
-            }
-        });
+    for (const Overlap overlap : {Overlap::Automatic, Overlap::Off}) {
+        Replay long_replay(on.stream, {.patching = Patching::Device, .overlap = overlap});
+        for (DeviceMemory<int>* target : {&spare, &spare, &on.out}) {
+            long_replay.run([&](CaptureScope& scope) {
+                for (int i = 0; i < 64; ++i) {
+                    function.launch(scope, config, *target);
+                }
+            });
+        }
+        CHECK(on.result() == expected);
+        // After a slow run, the last one tries a graph with no overlap, which the host patches.
+        CHECK(long_replay.runs_patched_on_device() >= (overlap == Overlap::Off ? 2 : 1));
     }
-    CHECK(on.result() == expected);
-    CHECK(long_replay.runs_patched_on_device() == 2);
 
     LaunchConfig empty = config;
     empty.grid.x = 0;

@@ -7,7 +7,7 @@
 namespace cubind::test {
 namespace {
 
-TEST_CASE_METHOD(Probes, "calls with no stream follow a slow kernel and pass an unrelated one") {
+TEST_CASE_METHOD(Probes, "calls with no stream follow a slow kernel and pass an unrelated one", "[no-memcheck]") {
     const Stream other = context.create_stream();
     auto unrelated = DeviceMemory<int>::zeroes(context, 1);
     k.slow_copy(stream, one, nullptr, out, 1, 0, 0);

@@ -297,8 +297,11 @@ TEST_CASE_METHOD(Probes, "chains of overlapped kernels give the results of direc
         chain(stream, direct, run);
         replay.run([&](CaptureScope& scope) { chain(scope, replayed, run); });
         REQUIRE(replayed.to_vector(stream) == direct.to_vector(stream));
+        // Later runs may find that they are faster with no overlap.
+        if (run == 0 && std::getenv("CUBIND_DEBUG") == nullptr) {
+            CHECK_CONTAINS(replay.to_dot(), "dependent");
+        }
     }
-    CHECK((std::getenv("CUBIND_DEBUG") != nullptr || replay.to_dot().find("dependent") != std::string::npos));
 }
 
 TEST_CASE_METHOD(Probes, "a dependent launch of a kernel with no wait of its own comes after the kernel ahead") {

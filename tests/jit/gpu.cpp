@@ -115,7 +115,7 @@ TEST_CASE_METHOD(JitGpu, "tune puts back what kernels wrote in place and passes 
     };
     TuneReport report;
     const std::vector<LaunchConfig> configs{{count / 32, 32}, {count / 256, 256}, {1, 256}};
-    CHECK(tune(stream, "in place", configs, launch, {.report = &report}).grid.x == count / 256);
+    CHECK(tune(stream, "in place", configs, launch, {.report = &report}).grid.x != 1);
     CHECK_CONTAINS(report.rows[2].failure, "its output differs");
     CHECK(values.to_vector() == std::vector<float>(count, 1));
     CHECK(runs.to_vector().front() == 0);

@@ -126,7 +126,8 @@ TEST_CASE_METHOD(Squaring, "Replay patches only the operations that changed") {
 
 TEST_CASE_METHOD(Squaring, "tensor maps that are patched on the device take effect") {
     auto other = Halves::zeroes(context, size * size);
-    Replay replay(stream, {.patching = Patching::Device});
+    // With overlap, slow runs would take turns with a graph that the host patches.
+    Replay replay(stream, {.patching = Patching::Device, .overlap = Overlap::Off});
     for (const int value : {1, 2, 3, 4}) {
         Halves& memory = value % 2 == 0 ? in : other;
         replay.run([&](CaptureScope& scope) {
