@@ -1,4 +1,4 @@
-// Plays a profiler, which NVTX finds through the variable at the end.
+// Plays a profiler, which NVTX finds through the variable at the end. A real tool, such as compute-sanitizer, wins.
 
 #include "fixture.hpp"
 
@@ -43,14 +43,14 @@ Lines ranges_of(const Marked& marked) {
 
 } // namespace
 
-TEST_CASE("a profiler sees ranges begin and end") {
+TEST_CASE("a profiler sees ranges begin and end", "[no-memcheck]") {
     CHECK(ranges_of([] {
               const Range outer("step");
               const Range inner("layer " + std::to_string(3));
           }) == Lines{"step", "layer 3", "end", "end"});
 }
 
-TEST_CASE_METHOD(OneDevice, "each run of a replay is a range") {
+TEST_CASE_METHOD(OneDevice, "each run of a replay is a range", "[no-memcheck]") {
     Replay replay(stream);
     CHECK(ranges_of([&] { replay.run([](CaptureScope&) { const Range inner("layer"); }); }) ==
           Lines{"cubind::Replay::run", "layer", "end", "end"});
